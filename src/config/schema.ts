@@ -13,7 +13,7 @@ export const name = z
     "a name has up to 63 letters, digits, _, . and -, and starts with a letter or digit",
   );
 
-export const toolNames = ["fs", "terminal", "python_exec", "js_exec", "sandbox", "history", "git", "delegate"] as const;
+const toolNames = ["fs", "terminal", "python_exec", "js_exec", "sandbox", "history", "git", "delegate"] as const;
 
 const text = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const containerPath = z.string().startsWith("/", "expected an absolute path");

@@ -17,7 +17,7 @@ export interface Step extends Omit<Blame, "cause"> {
   changes: Change[];
 }
 
-export type Mark =
+type Mark =
   /** The first state is stored whole. */
   | { mark: "started"; workspace: string }
   /** `call` began, or completed, the undoing of `target`. */

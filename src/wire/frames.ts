@@ -10,7 +10,7 @@ export interface Frame {
 export const FrameType = { message: 0, open: 1, data: 2, end: 3, credit: 4, reset: 5 } as const;
 
 const HEADER = 9;
-export const MAX_PAYLOAD = 32 * 1024 * 1024;
+const MAX_PAYLOAD = 32 * 1024 * 1024;
 
 export function encodeFrame(type: number, stream: number, payload: string | Buffer): Buffer {
   const length = Buffer.byteLength(payload);

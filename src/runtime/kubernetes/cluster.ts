@@ -82,7 +82,7 @@ export class Cluster {
   }
 }
 
-export function nameOf(pod: V1Pod): string {
+function nameOf(pod: V1Pod): string {
   return pod.metadata?.name ?? "";
 }
 

@@ -48,7 +48,7 @@ export function undecodable(bytes: Buffer, text: string, { name }: Encoding): st
 
 const none = Buffer.alloc(0);
 
-export const utf8: Encoding = {
+const utf8: Encoding = {
   name: "utf-8",
   bom: none,
   decode: (bytes) => bytes.toString(),
