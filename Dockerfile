@@ -6,10 +6,9 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
-RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+RUN npm run build
 
 FROM ${BASE_IMAGE}
-COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/package.json /app/
 COPY --from=build /app/images /app/images
 COPY --from=build /app/dist /app/dist

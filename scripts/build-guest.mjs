@@ -7,6 +7,9 @@ import { build } from "esbuild";
 
 const LIBRARIES = /^(iconv-lite|chardet|tar-stream|jsonc-parser)$/;
 
+/** The files that have gone into any part of it. */
+const inputs = [];
+
 export async function buildGuest() {
   const code = await bundle("src/guest/main.ts", { plugins: [{ name: "packed", setup: pack }] });
   // One character outside ASCII would make V8 keep the whole source at two bytes a character.
@@ -14,10 +17,11 @@ export async function buildGuest() {
     "dist/guest.cjs",
     code.replace(/[^\0-\x7f]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`),
   );
+  return inputs;
 }
 
 async function bundle(entry, options) {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     entryPoints: [entry],
     bundle: true,
     platform: "node",
@@ -26,9 +30,11 @@ async function bundle(entry, options) {
     mainFields: ["module", "main"],
     minify: true,
     write: false,
+    metafile: true,
     logLevel: "warning",
     ...options,
   });
+  inputs.push(...Object.keys(metafile.inputs));
   return outputFiles[0].text;
 }
 
