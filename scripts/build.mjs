@@ -5,12 +5,8 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { build } from "esbuild";
 import { buildGuest } from "./build-guest.mjs";
+import { buildHost } from "./build-host.mjs";
 import { licencesOf } from "./licences.mjs";
-
-const common = { bundle: true, format: "esm", splitting: true, metafile: true, logLevel: "warning" };
-
-/** What libraries load at their start for features that Berth never uses: dockerode's own SSH, and BuildKit. */
-const UNUSED = /^(ssh2|@grpc\/.+|protobufjs)$/;
 
 await rm("dist", { recursive: true, force: true });
 await mkdir("dist");
@@ -21,33 +17,18 @@ function buildTypes() {
   return promisify(execFile)(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.client.json"]);
 }
 
-async function buildHost() {
-  const { metafile } = await build({
-    ...common,
-    platform: "node",
-    target: "node20",
-    entryPoints: { cli: "src/cli/main.ts", sweeper: "src/evals/sweeper.ts", client: "src/client/index.ts" },
-    outdir: "dist",
-    // CommonJS libraries need it for Node's own modules.
-    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
-    plugins: [{ name: "unused", setup: leaveOutUnused }],
-  });
-  return Object.keys(metafile.inputs);
-}
-
-function leaveOutUnused(host) {
-  host.onResolve({ filter: UNUSED }, ({ path }) => ({ path, namespace: "unused" }));
-  host.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "" }));
-}
-
 async function buildConsole() {
   const { metafile } = await build({
-    ...common,
+    bundle: true,
+    format: "esm",
+    splitting: true,
     target: "es2022",
     entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((file) => `src/console/${file}`),
     outdir: "dist/console",
     loader: { ".html": "copy", ".svg": "copy" },
     minify: true,
+    metafile: true,
+    logLevel: "warning",
   });
   return Object.keys(metafile.inputs);
 }

@@ -45,9 +45,7 @@ for (const command of commands) program.addCommand(command());
 // A reader such as `head` may leave early.
 process.stdout.on("error", () => process.exit());
 
-try {
-  await program.parseAsync();
-} catch (thrown) {
+program.parseAsync().catch((thrown) => {
   printError(thrown);
   process.exit(1);
-}
+});
