@@ -5,7 +5,7 @@ import type { Runner } from "../tasks/runner.ts";
 import type { Language } from "./driver.ts";
 import { Interpreter } from "./interpreter.ts";
 import javascriptDriver from "./javascript/main.ts?bundle";
-import pythonDriver from "./python/driver.py";
+import { pythonSource } from "./python/source.ts";
 
 /** The sandbox's two interpreters. Neither has a process until it is first called. */
 export function createInterpreters(runner: Runner): {
@@ -20,7 +20,7 @@ const python: Language = {
   tool: "python_exec",
   programs: ["python3"],
   args: ["-u", "-"],
-  source: pythonDriver,
+  source: pythonSource,
 };
 
 const javascript: Language = {
