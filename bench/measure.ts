@@ -30,9 +30,37 @@ export async function time(
   return percentiles(samples);
 }
 
+interface Steps<Input, Output> extends Pick<Plan, "gapMs"> {
+  /** Neither of these is timed, but both use up the budget. */
+  before?(): Input | Promise<Input>;
+  after?(output: Output, input: Input): unknown;
+  /** Runs that are made even if the budget is spent. */
+  atLeast?: number;
+}
+
+/** Repeats `work` for so many milliseconds, times $BENCH_BUDGET. The first fifth of the runs only warm it up. */
+export async function timeFor<Input, Output>(
+  budgetMs: number,
+  work: (input: Input) => Output | Promise<Output>,
+  { before, after, gapMs, atLeast = 1 }: Steps<Input, Output> = {},
+): Promise<Timing> {
+  const samples: number[] = [];
+  const end = performance.now() + budgetMs * Number(process.env.BENCH_BUDGET ?? 1);
+  while (samples.length < atLeast || performance.now() < end) {
+    const input = (await before?.()) as Input;
+    if (gapMs) await setTimeout(gapMs);
+    const start = performance.now();
+    const output = await work(input);
+    samples.push(performance.now() - start);
+    await after?.(output, input);
+  }
+  return percentiles(samples.slice(Math.round(samples.length / 5)));
+}
+
+/** By nearest rank, so the p99 of fewer than 100 samples is the slowest. */
 export function percentiles(samples: number[]): Timing {
   samples.sort((a, b) => a - b);
-  const at = (share: number): number => samples[Math.floor((samples.length - 1) * share)] ?? Number.NaN;
+  const at = (share: number): number => samples[Math.ceil(samples.length * share) - 1] ?? Number.NaN;
   return { p50: at(0.5), p99: at(0.99) };
 }
 
@@ -41,6 +69,8 @@ export interface Goal {
   unit: string;
   atLeast?: number;
   atMost?: number;
+  /** It is only hoped for: a miss is printed, and does not fail the run. */
+  aim?: boolean;
 }
 
 /** Prints one row. A goal that is missed makes the run fail. */
@@ -50,13 +80,20 @@ export function report(name: string, timing?: Timing, goal?: Goal): void {
     (timing ? `p50 ${figure(timing.p50)} ms  p99 ${figure(timing.p99)} ms` : "").padEnd(32),
   ];
   if (goal) {
-    const { value, unit, atLeast, atMost } = goal;
+    const { value, unit, atLeast, atMost, aim } = goal;
     const met = value >= (atLeast ?? -Infinity) && value <= (atMost ?? Infinity);
     cells.push(`${figure(value)}${unit}`.padEnd(24));
-    if (atLeast ?? atMost) cells.push(`${met ? "meets" : "MISSES"} ${atLeast ? `≥ ${atLeast}` : `≤ ${atMost}`}`);
-    if (!met) process.exitCode = 1;
+    const verdict = aim ? `${met ? "meets" : "short of"} the aim` : met ? "meets" : "MISSES";
+    if (atLeast ?? atMost) cells.push(`${verdict} ${atLeast ? `≥ ${atLeast}` : `≤ ${atMost}`}`);
+    if (!met && !aim) process.exitCode = 1;
   }
   console.log(cells.join(" ").trimEnd());
+}
+
+/** Fails the run, but lets the other cases have their turn. */
+export function failed(error: Error): undefined {
+  console.error(error.message);
+  process.exitCode = 1;
 }
 
 export function faster(timing: Timing, baseline: Timing, atLeast?: number): Goal {
@@ -79,6 +116,6 @@ export async function memoryGrowth(pid: number, work: () => Promise<unknown>): P
   return peak - start;
 }
 
-function figure(value: number): string {
+export function figure(value: number): string {
   return value >= 100 ? value.toFixed(0) : value.toPrecision(3);
 }

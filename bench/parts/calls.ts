@@ -1,24 +1,28 @@
 import { startGateway } from "../../test/fixtures/gateway.ts";
 import { exec, startContainer } from "../baseline.ts";
 import { connect } from "../client.ts";
-import { faster, report, time } from "../measure.ts";
+import { faster, type Goal, report, type Timing, time, timeFor } from "../measure.ts";
 
 const content = `${"x".repeat(63)}\n`.repeat(64);
 let writes = 0;
 
-/** Each call, with how many times faster than the baseline it must be. */
-const calls: [name: string, tool: string, args: () => object, goal: number][] = [
-  ["terminal, fresh shell", "terminal", () => ({ command: "echo hi" }), 20],
-  ["terminal, named shell", "terminal", () => ({ command: "echo hi", shell_name: "main" }), 30],
-  ["python_exec 1+1", "python_exec", () => ({ code: "1+1" }), 40],
-  ["js_exec 1+1", "js_exec", () => ({ code: "1+1" }), 40],
+/** Times faster than the baseline, or times the cost of a `ping`. */
+type Aim = { faster: number } | { pings: number };
+
+/** Each call, with how many times faster than the baseline it must be, and what is hoped for. */
+const calls: [name: string, tool: string, args: () => object, goal: number, aim: Aim][] = [
+  ["terminal, fresh shell", "terminal", () => ({ command: "echo hi" }), 20, { faster: 55 }],
+  ["terminal, named shell", "terminal", () => ({ command: "echo hi", shell_name: "main" }), 30, { faster: 55 }],
+  ["python_exec 1+1", "python_exec", () => ({ code: "1+1" }), 40, { faster: 75 }],
+  ["js_exec 1+1", "js_exec", () => ({ code: "1+1" }), 40, { pings: 2 }],
   [
     "fs write, 4 KB",
     "fs",
     () => ({ action: "write", path: "a.txt", content: `${writes++}${content}`.slice(0, 4096) }),
     30,
+    { pings: 3 },
   ],
-  ["fs read, 4 KB", "fs", () => ({ action: "read", path: "a.txt" }), 40],
+  ["fs read, 4 KB", "fs", () => ({ action: "read", path: "a.txt" }), 40, { pings: 2 }],
 ];
 
 export default async function (): Promise<void> {
@@ -28,9 +32,26 @@ export default async function (): Promise<void> {
 
   await using gateway = await startGateway();
   const session = await connect(gateway);
-  report("MCP ping", await time(session.ping, { runs: 2000 }));
-  for (const [name, tool, args, goal] of calls) {
+  const ping = await time(session.ping, { runs: 2000 });
+  report("MCP ping", ping);
+  for (const [name, tool, args, goal, aim] of calls) {
     const timing = await time(() => session.call(tool, args()));
     report(name, timing, faster(timing, baseline, goal));
+    const hoped = "pings" in aim ? inPings(timing, ping, aim.pings) : faster(timing, baseline, aim.faster);
+    report("", undefined, { ...hoped, aim: true });
+    if ("faster" in aim) report("", undefined, inPings(timing, ping));
   }
+
+  // An agent thinks between its calls, and meanwhile processors sleep and caches cool.
+  const paced = (work: () => unknown): Promise<Timing> => timeFor(1500, work, { gapMs: 20 });
+  const pacedPing = await paced(session.ping);
+  report("MCP ping, 20 ms apart", pacedPing);
+  for (const [name, tool, args] of calls) {
+    const timing = await paced(() => session.call(tool, args()));
+    report(`${name}, 20 ms apart`, timing, inPings(timing, pacedPing));
+  }
+}
+
+function inPings(timing: Timing, ping: Timing, atMost?: number): Goal {
+  return { value: timing.p50 / ping.p50, unit: "x a ping", atMost };
 }

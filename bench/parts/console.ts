@@ -1,6 +1,6 @@
 import { startGateway } from "../../test/fixtures/gateway.ts";
 import { sandboxWithLog, steps } from "../../test/fixtures/timeline.ts";
-import { costs, report, time } from "../measure.ts";
+import { costs, report, timeFor } from "../measure.ts";
 
 // The request that the console opens a timeline with. `npm run test:browser` times the whole page.
 export default async function (): Promise<void> {
@@ -11,9 +11,9 @@ export default async function (): Promise<void> {
     if (entries.length === 0) throw new Error("The timeline came back empty.");
   };
 
-  const baseline = await time(read(short, "limit=25"), { runs: 500 });
+  const baseline = await timeFor(1000, read(short, "limit=25"));
   report("baseline: 25 calls of a timeline of 50 events", baseline);
-  const timing = await time(read(long, "limit=25"), { runs: 500 });
+  const timing = await timeFor(1000, read(long, "limit=25"));
   report("25 calls of a timeline of 50,000 events", timing, costs(timing, baseline, 2));
-  report("a search of all 50,000", await time(read(long, "search=step-1."), { runs: 10 }));
+  report("a search of all 50,000", await timeFor(1000, read(long, "search=step-1.")));
 }

@@ -1,6 +1,6 @@
 import { startGateway } from "../../test/fixtures/gateway.ts";
 import { connect } from "../client.ts";
-import { costs, report, time } from "../measure.ts";
+import { costs, report, timeFor } from "../measure.ts";
 
 // Outside the workspace, so that the history has nothing to store meanwhile.
 const path = "/tmp/tree";
@@ -24,20 +24,19 @@ export default async function (): Promise<void> {
   await using gateway = await startGateway();
   const session = await connect(gateway);
   const run = (command: string, args?: string[]) => session.call("terminal", { command, args, wait_seconds: 50 });
-  const plan = { runs: 21, warmup: 3 };
 
   await run("node", ["-e", make]);
   for (const [args, direct] of searches) {
     const { count } = await session.call("fs", { ...args, path });
     if (count !== 10) throw new Error(`${args.action} found ${count} of the 10 files.`);
-    const baseline = await time(() => run(rg, direct), plan);
+    const baseline = await timeFor(2000, () => run(rg, direct));
     report(`baseline: ripgrep's ${args.action}, 50,000 files`, baseline);
-    const timing = await time(() => session.call("fs", { ...args, path }), plan);
+    const timing = await timeFor(2000, () => session.call("fs", { ...args, path }));
     report(`fs ${args.action}, 50,000 files`, timing, costs(timing, baseline, 1.5));
   }
 
   await run("yes 'one line of a log' | head -c 1G > /tmp/large; head -c 4K /tmp/large > /tmp/small");
-  const tail = (file: string) => time(() => session.call("fs", { action: "tail", path: file }));
+  const tail = (file: string) => timeFor(800, () => session.call("fs", { action: "tail", path: file }));
   const small = await tail("/tmp/small");
   report("baseline: fs tail, 4 KB", small);
   const large = await tail("/tmp/large");

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { startGateway } from "../../test/fixtures/gateway.ts";
 import { type BenchSession, connect } from "../client.ts";
-import { costs, report, time } from "../measure.ts";
+import { costs, percentiles, report, time, timeFor } from "../measure.ts";
 
 const MAKE_FILES = `mkdir -p tree/{1..200}; for d in tree/*; do for f in {1..100}; do printf "$d $f %0999d\\n" 0 > $d/$f; done; done`;
 
@@ -12,22 +12,26 @@ export default async function (): Promise<void> {
   const run = (session: BenchSession, command: string) => session.call("terminal", { command, wait_seconds: 50 });
   await run(large, MAKE_FILES);
 
-  const baseline = await time(() => run(empty, "echo hi"), { runs: 400 });
-  const nothing = await time(() => run(large, "echo hi"), { runs: 400 });
-  const oneFile = await time(() => run(large, "echo $RANDOM$RANDOM > tree/7/7"), { runs: 400 });
+  const baseline = await timeFor(1500, () => run(empty, "echo hi"));
+  const nothing = await timeFor(1500, () => run(large, "echo hi"));
+  const oneFile = await timeFor(1500, () => run(large, "echo $RANDOM$RANDOM > tree/7/7"));
   report("echo hi, empty workspace", baseline);
   report("echo hi, 20,000 files", nothing, costs(nothing, baseline, 1.5));
   report("changing one of 20,000 files", oneFile, costs(oneFile, baseline, 3));
 
   const settle = () => run(large, "true");
-  const plan = { runs: 3, warmup: 0 };
-  const copy = await time(() => run(large, "cp -a tree /tmp/copy"), {
-    ...plan,
+  const copy = await timeFor(4000, () => run(large, "cp -a tree /tmp/copy"), {
     before: () => run(large, "rm -rf /tmp/copy"),
   });
-  const before = () => run(large, "rm -rf tree").then(settle);
-  const undo = await time(() => large.call("history", { action: "undo" }), { ...plan, before });
-  const undoThenCall = await time(() => large.call("history", { action: "undo" }).then(settle), { ...plan, before });
+  const undos: number[] = [];
+  const undoAndSettle = async (): Promise<void> => {
+    const start = performance.now();
+    await large.call("history", { action: "undo" });
+    undos.push(performance.now() - start);
+    await settle();
+  };
+  const undoThenCall = await timeFor(7000, undoAndSettle, { before: () => run(large, "rm -rf tree").then(settle) });
+  const undo = percentiles(undos);
   report("cp -a of 20,000 files", copy);
   report("undo of their deletion", undo, costs(undo, copy, 3));
   report("the same, until the next call has run", undoThenCall, costs(undoThenCall, copy));

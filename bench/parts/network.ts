@@ -5,7 +5,7 @@ import { Readable } from "node:stream";
 import { setTimeout } from "node:timers/promises";
 import { startGateway } from "../../test/fixtures/gateway.ts";
 import { type BenchSession, connect } from "../client.ts";
-import { costs, memoryGrowth, report, time } from "../measure.ts";
+import { costs, memoryGrowth, report, timeFor } from "../measure.ts";
 
 const MIB = Buffer.alloc(2 ** 20, "x");
 const HELD = 500;
@@ -28,8 +28,8 @@ export default async function (): Promise<void> {
     const command = `${curl} ${options} http://${host}/${mib}`;
     return Number((await session.call("terminal", { command, wait_seconds: 50 })).output) / 1e6;
   };
-  await download(other, 256);
-  await download(busy, 256);
+  await download(other, 64);
+  await download(busy, 64);
   for (const [name, options] of [
     ["a tunnel, as for HTTPS", "--proxytunnel"],
     ["plain HTTP", ""],
@@ -43,7 +43,7 @@ export default async function (): Promise<void> {
   }
 
   const echo = (): Promise<unknown> => other.call("terminal", { command: "echo hi" });
-  const quiet = await time(echo, { runs: 300 });
+  const quiet = await timeFor(1200, echo);
   report("baseline: `echo hi` in another sandbox", quiet);
   const loads = [
     ["a stalled reader", 1, "/100000"],
@@ -60,9 +60,9 @@ time.sleep(600)`;
       while (asked < count) await setTimeout(50);
       await setTimeout(2500);
     });
-    const loaded = await time(echo, { runs: 300 });
+    const loaded = await timeFor(1200, echo);
     report(`the same, beside ${name}`, loaded, costs(loaded, quiet, 1.5));
-    report("  a download there", undefined, { value: await download(other, 512), unit: " MB/s", atLeast: 100 });
+    report("  a download there", undefined, { value: await download(other, 256), unit: " MB/s", atLeast: 100 });
     report("  the gateway's memory grows by", undefined, { value: growth, unit: " MiB", atMost: 64 });
   }
   site.close().closeAllConnections();

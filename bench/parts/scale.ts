@@ -1,9 +1,10 @@
 import { setTimeout } from "node:timers/promises";
 import { containerOf, startGateway } from "../../test/fixtures/gateway.ts";
 import { type BenchSession, connect } from "../client.ts";
-import { report } from "../measure.ts";
+import { percentiles, report } from "../measure.ts";
 
-const SECONDS = 5;
+const WARM_UP_MS = 3000;
+const MEASURE_MS = 4000;
 
 const echo = (session: BenchSession): Promise<Record<string, unknown>> =>
   session.call("terminal", { command: "echo hi" });
@@ -19,14 +20,17 @@ export default async function (): Promise<void> {
       sessions.push(session);
     };
     await Promise.all(Array.from({ length: count - sessions.length }, start));
-    await setTimeout(3000);
-    if (count > 1)
+    if (count > 1) {
+      await setTimeout(3000);
       report(`an idle sandbox, the latest of ${count}`, undefined, {
         value: await memoryOf(ids.at(-1)),
         unit: " MB",
         atMost: 20,
       });
-    report(`\`echo hi\` in ${count} at once`, undefined, { value: await callsPerSecond(sessions), unit: " calls/s" });
+    }
+    const samples = await keepCalling(sessions);
+    const rate = { value: samples.length / (MEASURE_MS / 1000), unit: " calls/s" };
+    report(`\`echo hi\` in ${count} at once`, percentiles(samples), rate);
   }
 }
 
@@ -36,12 +40,19 @@ async function memoryOf(sandbox: unknown): Promise<number> {
   return (usage - (stats.total_inactive_file ?? stats.inactive_file)) / 1e6;
 }
 
-async function callsPerSecond(sessions: BenchSession[]): Promise<number> {
-  const start = performance.now();
-  let calls = 0;
-  const keepCalling = async (session: BenchSession): Promise<void> => {
-    for (; performance.now() - start < SECONDS * 1000; calls++) await echo(session);
+/** Each sandbox has one call open at all times. Only answers within the window count, so its edges are as busy as its middle. */
+async function keepCalling(sessions: BenchSession[]): Promise<number[]> {
+  const start = performance.now() + WARM_UP_MS;
+  const end = start + MEASURE_MS;
+  const samples: number[] = [];
+  const loop = async (session: BenchSession): Promise<void> => {
+    while (performance.now() < end) {
+      const sent = performance.now();
+      await echo(session);
+      const answered = performance.now();
+      if (answered >= start && answered < end) samples.push(answered - sent);
+    }
   };
-  await Promise.all(sessions.map(keepCalling));
-  return calls / ((performance.now() - start) / 1000);
+  await Promise.all(sessions.map(loop));
+  return samples;
 }

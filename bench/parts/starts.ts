@@ -2,11 +2,10 @@ import { setTimeout } from "node:timers/promises";
 import { startGateway } from "../../test/fixtures/gateway.ts";
 import { exec, startContainer } from "../baseline.ts";
 import { type BenchSession, connect } from "../client.ts";
-import { costs, faster, report, type Timing, time } from "../measure.ts";
+import { costs, faster, report, type Timing, timeFor } from "../measure.ts";
 
 const echo = (session: BenchSession): Promise<Record<string, unknown>> =>
   session.call("terminal", { command: "echo hi" });
-const plan = { runs: 15, warmup: 3 };
 
 export default async function (): Promise<void> {
   let container: Awaited<ReturnType<typeof startContainer>> | undefined;
@@ -15,18 +14,18 @@ export default async function (): Promise<void> {
     container = await startContainer();
     await exec(container, "echo hi");
   };
-  const baseline = await time(startAndExec, { ...plan, before: removeLast, gapMs: 200 }).finally(removeLast);
+  const baseline = await timeFor(5000, startAndExec, { before: removeLast, gapMs: 200 }).finally(removeLast);
   report("baseline: create, start and one exec", baseline);
 
-  const warm = await firstCall(2);
+  const warm = await firstCall(12_000, 2);
   report("a new session's first call, from the pool", warm, faster(warm, baseline, 20));
-  const late = await firstCall(2, 1000);
+  const late = await firstCall(6000, 2, 1000);
   report("the same, a second after the session began", late, faster(late, baseline));
-  const cold = await firstCall(0);
+  const cold = await firstCall(6000, 0);
   report("a new session's first call, with no pool", cold, costs(cold, baseline, 1.5));
 }
 
-async function firstCall(pool: number, gapMs = 0): Promise<Timing> {
+async function firstCall(budgetMs: number, pool: number, gapMs = 0): Promise<Timing> {
   await using gateway = await startGateway({ config: { profiles: { default: { pool } } } });
   let session: BenchSession | undefined;
   const before = async (): Promise<void> => {
@@ -36,5 +35,5 @@ async function firstCall(pool: number, gapMs = 0): Promise<Timing> {
     await setTimeout(pool && !gapMs ? 1200 : 200);
     session = await connect(gateway);
   };
-  return await time(() => echo(session as BenchSession), { ...plan, before, gapMs });
+  return await timeFor(budgetMs, () => echo(session as BenchSession), { before, gapMs });
 }

@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { startGateway } from "../../test/fixtures/gateway.ts";
 import { connect } from "../client.ts";
-import { costs, percentiles, report, type Timing, time } from "../measure.ts";
+import { costs, percentiles, report, type Timing, time, timeFor } from "../measure.ts";
 
-const MEASURE_MS = 10_000;
+const MEASURE_MS = 4000;
 const calls: [name: string, tool: string, args: object][] = [
   ["fs read", "fs", { action: "read", path: "a.txt" }],
   ["terminal", "terminal", { command: "echo hi" }],
@@ -16,9 +16,9 @@ export default async function (): Promise<void> {
   await using gateway = await startGateway({ config: { tenants: { quiet: { calls_per_minute: 1e6 } } } });
   const { url } = gateway;
   const [admin, quiet] = [await connect(gateway), await connect({ url, ...(await gateway.newToken("quiet")) })];
-  await time(quiet.ping, { runs: 1000 });
-  const baseline = await time(admin.ping, { runs: 1000 });
-  const withToken = await time(quiet.ping, { runs: 1000 });
+  await timeFor(600, quiet.ping);
+  const baseline = await timeFor(600, admin.ping);
+  const withToken = await timeFor(600, quiet.ping);
   report("MCP ping with a tenant's token, against the admin's", withToken, costs(withToken, baseline));
 
   await quiet.call("fs", { action: "write", path: "a.txt", content: "x".repeat(4096) });

@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { sandboxPath, send } from "../../src/client/connection.ts";
 import { containerOf, startGateway } from "../../test/fixtures/gateway.ts";
 import { connect } from "../client.ts";
-import { costs, memoryGrowth, percentiles, report, time } from "../measure.ts";
+import { costs, memoryGrowth, percentiles, report, time, timeFor } from "../measure.ts";
 
 const MEGABYTES = 1000;
 
@@ -48,14 +48,13 @@ export default async function (): Promise<void> {
 
   const command = "rm -r /tmp/big; mkdir /tmp/many; cd /tmp/many; head -c 40M /dev/urandom | split -b 4K -a 4";
   await session.call("terminal", { command });
-  const plan = { runs: 3, warmup: 0 };
-  const baseline = await time(() => viaEngine("/tmp/many"), plan);
+  const baseline = await timeFor(1500, () => viaEngine("/tmp/many"));
   report("baseline: getArchive, 10,000 files of 4 KB", baseline);
-  const out = await time(async () => drain(await get("/archive", "/tmp/many")), plan);
+  const out = await timeFor(1500, async () => drain(await get("/archive", "/tmp/many")));
   report("download as tar, the same", out, costs(out, baseline));
   const tar = await (await get("/archive", "/tmp/many")).toArray();
   let copies = 0;
-  report("upload as tar, the same", await time(() => put("/archive", `/tmp/${copies++}`, Readable.from(tar)), plan));
+  report("upload as tar, the same", await timeFor(1500, () => put("/archive", `/tmp/${copies++}`, Readable.from(tar))));
 }
 
 function drain(stream: NodeJS.ReadableStream): Promise<void> {
