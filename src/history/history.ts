@@ -1,8 +1,8 @@
 import { resolve } from "node:path/posix";
-import { setTimeout } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { AuditLog } from "../audit/log.ts";
 import type { Profile } from "../config/schema.ts";
+import { atMost } from "../wire/at-most.ts";
 import type { FollowParams, NotRestored } from "../wire/changes.ts";
 import { asBerthError, BerthError } from "../wire/errors.ts";
 import type { Guest } from "../wire/guest.ts";
@@ -108,7 +108,7 @@ export class History {
   async settle(): Promise<void> {
     const { guest, stream } = this.following ?? {};
     if (!guest || stream?.destroyed) return;
-    await Promise.race([this.sync(guest).catch(() => {}), setTimeout(SETTLE_MS, undefined, { ref: false })]);
+    await atMost(SETTLE_MS, this.sync(guest));
   }
 
   /** Makes a followed guest's workspace hold `state`, whose contents are in `source`. Mounts are never written to. */

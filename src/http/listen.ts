@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { setTimeout } from "node:timers/promises";
+import { atMost } from "../wire/at-most.ts";
 import { BerthError } from "../wire/errors.ts";
 
 /** Longer than the time for which proxies and clients keep an idle connection, so that they close it first. */
@@ -32,7 +32,7 @@ export async function listen(host: string, port: number): Promise<{ server: Serv
 export async function drain(server: Server): Promise<void> {
   const sweeper = setInterval(() => server.closeIdleConnections(), 50);
   // The server waits for its WebSockets too, but cannot close them.
-  await Promise.race([once(server.close(), "close"), setTimeout(DRAIN_MS, undefined, { ref: false })]);
+  await atMost(DRAIN_MS, once(server.close(), "close"));
   clearInterval(sweeper);
   server.closeAllConnections();
 }

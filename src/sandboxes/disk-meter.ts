@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { atMost } from "./at-most.ts";
+import { atMost } from "../wire/at-most.ts";
 import type { GuestLink } from "./guest-link.ts";
 
 export interface MeterOptions {

@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
 import { Egress } from "../network/egress.ts";
+import { atMost } from "../wire/at-most.ts";
 import { BerthError } from "../wire/errors.ts";
 import type { Guest } from "../wire/guest.ts";
-import { atMost } from "./at-most.ts";
 import { guestSettings, type Wanted } from "./containers.ts";
 import { DiskLimit } from "./disk-limit.ts";
 import type { GuestLink, LinkListener } from "./guest-link.ts";

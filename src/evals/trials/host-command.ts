@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import { atMost } from "../../wire/at-most.ts";
 import { endGroup, type Leftovers } from "../leftovers.ts";
 
 export interface HostCommand {
@@ -42,7 +42,7 @@ export async function runOnHost(
     });
   }
   const closed = once(child, "close");
-  const grace = (): Promise<unknown> => Promise.race([closed, sleep(GRACE_MS, undefined, { ref: false })]);
+  const grace = (): Promise<unknown> => atMost(GRACE_MS, closed);
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(), timeout * 1000);
   try {
