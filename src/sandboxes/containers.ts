@@ -3,6 +3,7 @@ import pLimit from "p-limit";
 import type { Config, Profile } from "../config/schema.ts";
 import { tunnelSettings } from "../network/ports.ts";
 import type { ContainerSpec, Runtime } from "../runtime/runtime.ts";
+import { atMost } from "../wire/at-most.ts";
 import { BerthError } from "../wire/errors.ts";
 import type { GuestSettings } from "../wire/settings.ts";
 import { connectGuest, loadGuestCode } from "./guest-code.ts";
@@ -12,6 +13,8 @@ import type { StartQueue } from "./start-queue.ts";
 export type Wanted = Omit<ContainerSpec, "orphanSeconds">;
 
 const READY_MS = 1000;
+/** An engine that failed to make a container may be stuck. What it leaves is removed with the other strays. */
+const REMOVE_MS = 10_000;
 
 /** Brings up containers and the guests in them. */
 export class Containers {
@@ -49,7 +52,7 @@ export class Containers {
       } catch (error) {
         // The pool keeps trying, and so clears this once the cause is gone.
         if (spec.tenant === "") this.failures.set(spec.profile, (error as Error).message);
-        await this.runtime.remove(spec.id).catch(() => {});
+        await atMost(REMOVE_MS, this.runtime.remove(spec.id));
         throw error;
       }
     });

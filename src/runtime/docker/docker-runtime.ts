@@ -13,6 +13,7 @@ import {
   SANDBOX_LABEL,
   SNAPSHOT_REPOSITORY,
 } from "./container-options.ts";
+import { withDeadlines } from "./deadlines.ts";
 import { openExec } from "./exec.ts";
 import { HIDDEN, hiddenBytes, makeMountPoints, withHiding } from "./hide.ts";
 import { guardByPath, type OffLimits } from "./mount-guard.ts";
@@ -47,7 +48,9 @@ export class DockerRuntime implements Runtime {
   private cores?: number;
 
   constructor({ dataDir, configFile, ...images }: DockerOptions) {
-    ({ docker: this.docker, address: this.address } = connectEngine(process.env));
+    const { docker, address } = connectEngine(process.env);
+    this.docker = withDeadlines(docker);
+    this.address = address;
     this.supplies = new Supplies(this.docker, images);
     this.offLimits = { dataDir, configFile, socket: /^(?:unix|npipe):\/\/(.+)/.exec(this.address)?.[1] };
   }
