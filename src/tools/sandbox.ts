@@ -139,7 +139,7 @@ expose(port): a URL where the user opens your web server`,
   target({ action, name, profile, snapshot }) {
     if (action === "create") return { create: { name, profile, snapshot } };
     if (action === "list") return { answer: list };
-    return action === "stop" || action === "destroy" ? "existing" : "any";
+    return ["stop", "destroy", "drop_snapshot"].includes(action) ? "existing" : "any";
   },
   run: (args, call) => actions[args.action].run(args, call),
 };

@@ -13,9 +13,10 @@ test("info tells the limits, the working directory and the versions", async ({ b
   });
 });
 
-test("list, stop and destroy make no sandbox", async ({ gateway, session }) => {
+test("list, stop, destroy and drop_snapshot make no sandbox", async ({ gateway, session }) => {
   const before = (await gateway.containers()).length;
   expect((await session.sandbox("list")).success).toBe(true);
+  expect((await session.sandbox("drop_snapshot", { snapshot: "snap_0" })).error.code).toBe("SANDBOX_NOT_FOUND");
   expect((await session.sandbox("stop")).error.code).toBe("SANDBOX_NOT_FOUND");
   expect((await session.sandbox("destroy")).error.code).toBe("SANDBOX_NOT_FOUND");
   expect(await gateway.containers()).toHaveLength(before);
