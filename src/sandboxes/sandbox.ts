@@ -41,6 +41,11 @@ export class Sandbox extends StoredSandbox {
     return this.link !== undefined;
   }
 
+  /** For how long this gateway has been connected to it. */
+  get connectedMs(): number {
+    return this.link ? performance.now() - this.link.startedAt : 0;
+  }
+
   /** It has no container of its own yet, but a call is on its way to one, or it holds one from the pool. */
   get aboutToStart(): boolean {
     return this.record.state === "new" && (this.inUse || this.warm !== undefined);
@@ -91,7 +96,6 @@ export class Sandbox extends StoredSandbox {
     return this.transition(async () => {
       if (this.link || this.record.state !== "running") return;
       if (this.record.reach !== reachOf(this.profile)) return this.halt("its profile's mounts or network changed");
-      this.usedAt = Date.now();
       await this.reconcile();
       this.catchUp();
     });

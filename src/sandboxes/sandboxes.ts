@@ -72,7 +72,7 @@ export class Sandboxes {
         const sandbox = this.byId(id);
         // Removed ones pile up, and each is read again anyway before it is used.
         if (!reread || !sandbox || sandbox.connected || sandbox.inUse || sandbox.record.state === "removed") continue;
-        sandbox.record = records.read(id) ?? sandbox.record;
+        sandbox.reread();
       } catch (err) {
         logger.error({ err, sandbox: id }, "could not read a sandbox's record");
       }
@@ -82,7 +82,8 @@ export class Sandboxes {
 
   /** Whether the container with this id belongs to nothing, just now. A record that cannot be read still owns it. */
   isStray(id: string): boolean {
-    if (this.pool?.holds(id) || this.known.get(id)?.inUse) return false;
+    const sandbox = this.known.get(id);
+    if (this.pool?.holds(id) || sandbox?.inUse || sandbox?.connected) return false;
     try {
       return ["removed", "destroyed", undefined].includes(this.services.records.read(id)?.state);
     } catch {

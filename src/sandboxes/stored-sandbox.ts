@@ -75,6 +75,12 @@ export abstract class StoredSandbox {
     this.record = record;
   }
 
+  /** Another process may have had it since we last looked. */
+  reread(): void {
+    this.record = this.services.records.read(this.id) ?? this.record;
+    this.usedAt = Math.max(this.usedAt, Date.parse(this.record.last_used));
+  }
+
   /** Something that the next result should tell the model. */
   notify(notice: string): void {
     if (!this.notices.includes(notice)) this.notices = [...this.notices, notice].slice(-MAX_NOTICES);
@@ -105,13 +111,12 @@ export abstract class StoredSandbox {
   }
 
   private async takeClaim(): Promise<void> {
-    const { folder, config, records } = this.services;
+    const { folder, config } = this.services;
     this.claim = await claimSandbox(folder, this.record, config.audit, {
       profile: () => this.profile,
       notify: (notice) => this.notify(notice),
       quota: this.services.quotaOf(this.record.tenant),
     });
-    // Another process may have had it since we last looked.
-    this.record = records.read(this.id) ?? this.record;
+    this.reread();
   }
 }

@@ -18,9 +18,12 @@ export interface UpkeepOptions {
 }
 
 const TICK_MS = 1000;
+const TICKS_PER_STRAYS = 10;
 const TICKS_PER_SWEEP = 60;
 const TICKS_PER_PRUNE = 600;
 const MAX_STOPPED = 200;
+/** Calls do not write the record, so its `last_used` may be this far behind when the gateway is killed. */
+const LAST_USED_MS = 10_000;
 
 /** What the server does between calls: adopt, stop what is idle, and remove what is old or stray. */
 export class Upkeep {
@@ -44,6 +47,7 @@ export class Upkeep {
     const { sandboxes } = this.options;
     const ticksPerPrune = Math.ceil(Math.min(TICKS_PER_PRUNE, this.options.config.audit_retention));
     if (this.ticks % ticksPerPrune === 0) this.attempt("prune", () => sandboxes.retention.sweep());
+    if (this.ticks % TICKS_PER_STRAYS === 0) this.attempt("strays", () => this.removeStrays());
     if (this.ticks++ % TICKS_PER_SWEEP === 0) this.attempt("sweep", () => this.sweep());
     const stoppedByTenant = new Map<string, number>();
     const tended = sandboxes.all().filter(({ record }) => record.state !== "removed");
@@ -61,8 +65,10 @@ export class Upkeep {
   }
 
   private async tendRunning(sandbox: Sandbox): Promise<void> {
-    const { ephemeral, shared, name, abandoned } = sandbox.record;
+    const { ephemeral, shared, name, abandoned, last_used } = sandbox.record;
     if (!sandbox.connected) return ephemeral ? sandbox.remove("removed", "its Berth process ended") : sandbox.adopt();
+    const stored = Date.parse(last_used);
+    if (sandbox.usedAt > stored && Date.now() - stored > LAST_USED_MS) await sandbox.use(() => sandbox.update({}));
     const { idle_timeout } = this.timesOf(sandbox);
     const unwanted = abandoned && !shared && name === undefined;
     const seconds = unwanted ? Math.min(idle_timeout, this.options.config.ended_session_timeout) : idle_timeout;
@@ -84,11 +90,15 @@ export class Upkeep {
   }
 
   /** Removes the containers of ours that no sandbox owns: those of an earlier gateway's pool, for one. */
+  private async removeStrays(): Promise<void> {
+    const { sandboxes, runtime, instance } = this.options;
+    for (const id of await runtime.list(instance)) if (sandboxes.isStray(id)) await runtime.remove(id);
+  }
+
   private async sweep(): Promise<void> {
-    const { sandboxes, conversations, runtime, instance } = this.options;
+    const { sandboxes, conversations } = this.options;
     conversations.forgetDestroyed();
     sandboxes.refresh();
-    for (const id of await runtime.list(instance)) if (sandboxes.isStray(id)) await runtime.remove(id);
     await sandboxes.collectSnapshots();
   }
 

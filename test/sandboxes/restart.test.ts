@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "vitest";
@@ -46,6 +46,19 @@ test("a call that the kill cut off runs once, and its end is recorded", async ({
     gateway.events(session.id).filter(({ type, result }) => type === "call.finished" && result.output === "done\n");
   await expect.poll(ends).toHaveLength(1);
   expect(await session.sh("cat count")).toBe("ran\n");
+});
+
+test("a restart does not count as use", async ({ gateway, session }) => {
+  await session.sh("true");
+  await session.sh("true");
+  const lastUsed = async () => (await (await gateway.fetch(`/api/sandboxes/${session.id}`)).json()).last_used;
+  const before = await lastUsed();
+  const stored = () => JSON.parse(readFileSync(join(gateway.dataDir, "sandboxes", `${session.id}.json`), "utf8"));
+  await expect.poll(() => stored().last_used).toBe(before);
+  await gateway.kill();
+  await gateway.start();
+  await expect.poll(() => gateway.events(session.id).at(-1).type).toBe("sandbox.adopted");
+  expect(await lastUsed()).toBe(before);
 });
 
 test("a sandbox with no gateway stops itself, and keeps its files", async () => {
