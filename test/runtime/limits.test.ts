@@ -75,13 +75,14 @@ test("a writer that the guest does not end gets the sandbox stopped, until files
   gateway,
   session,
 }) => {
-  // Reserving space is not writing, so the guest finds nothing to end.
-  const command = "mkdir pile; for ((i = 0; ; i++)); do fallocate -l 4M pile/$i; sleep 0.1; done";
+  // Reserving space is not writing, so the guest finds nothing to end. The history, which would have to read the
+  // whole pile with half a core, passes over a folder of this name.
+  const command = "mkdir .venv; for ((i = 0; ; i++)); do fallocate -l 4M .venv/$i; sleep 0.25; done";
   expect((await session.run(command, { wait_seconds: 50 })).error.code).toBe("DISK_FULL");
   expect(gateway.events(session.id).find(({ type }) => type === "sandbox.stopped").reason).toContain("disk limit");
 
   const { error } = await session.run("touch more");
   expect(error).toMatchObject({ code: "DISK_FULL", hint: expect.stringContaining("fs") });
-  expect((await session.fs("rmdir", { path: "pile", recursive: true, confirm: true })).success).toBe(true);
-  expect(await session.sh("ls")).toBe("");
+  expect((await session.fs("rmdir", { path: ".venv", recursive: true, confirm: true })).success).toBe(true);
+  expect(await session.sh("ls -A")).toBe("");
 });
