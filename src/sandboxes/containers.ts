@@ -36,9 +36,18 @@ export class Containers {
 
   /** Throws the reason if a container of this profile could not be made at once. */
   async checkReady(profile: Profile): Promise<void> {
-    const late = setTimeout(READY_MS, `The image ${profile.image} is being built or pulled.`);
-    const reason = (await Promise.race([this.runtime.prepare(profile), late])) ?? this.failures.get(profile);
+    await this.awaitImage(profile, READY_MS);
+    const reason = this.failures.get(profile);
     if (reason) throw new BerthError("UNAVAILABLE", reason);
+  }
+
+  /** A first build outlasts a client's patience, so this gives up after `ms` and says why. The build goes on. */
+  async awaitImage(profile: Profile, ms: number): Promise<void> {
+    const isLate = await Promise.race([this.runtime.prepare(profile), setTimeout(ms, true, { ref: false })]);
+    if (!isLate) return;
+    throw new BerthError("UNAVAILABLE", `The image ${profile.image} is being built or pulled.`, {
+      hint: "That happens once, and takes a few minutes. Nothing has run: send the same call again.",
+    });
   }
 
   /** Makes a container, and leaves none behind if its guest does not start. */

@@ -53,6 +53,8 @@ export class Sandbox extends StoredSandbox {
 
   /** The guest, alive just now. Makes or starts the container if need be. Only within `use`. */
   async guest(): Promise<Guest> {
+    if (this.record.state === "new" && !this.profile.ofTask)
+      await this.services.containers.awaitImage(this.profile, this.profile.limits.wait * 1000);
     const { link } = this;
     if (link && !link.fresh) await link.ping().catch(() => {});
     const guest = link && !link.closed ? link : await this.transition(() => this.bringUp());
