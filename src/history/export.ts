@@ -6,7 +6,7 @@ import { archiveOf } from "./archive.ts";
 import { noSuchCall } from "./calls.ts";
 import { type ChangeSummary, describeChanges, describePaths } from "./describe.ts";
 import { isOnMount } from "./history.ts";
-import { changesIn, patchOf, type Span } from "./patch.ts";
+import { changesIn, isInGit, patchOf, type Span } from "./patch.ts";
 import { safeRestore, safeUndo } from "./revert.ts";
 import { type Review, review } from "./review.ts";
 import { historyFolder, Store } from "./store.ts";
@@ -62,9 +62,7 @@ export class Past implements AsyncDisposable {
     if (format === "patch") {
       this.check({ to: call });
       // `git apply` refuses a whole patch for one path in a .git folder.
-      const changes = changesIn(this.store.timeline, { to: call }).filter(
-        ({ path }) => !path.split("/").includes(".git"),
-      );
+      const changes = changesIn(this.store.timeline, { to: call }).filter((change) => !isInGit(change));
       return patchOf(changes, this.store.blobs);
     }
     if (format === "events") {

@@ -22,9 +22,14 @@ const MAX_COMPARED = 8 * 2 ** 20;
 
 export function changesIn(timeline: Timeline, span: Span): Change[] {
   const { workspace = "/" } = timeline;
-  const changes = changesBetween(timeline, span);
+  // What git keeps for itself comes last, where it does not crowd out the work.
+  const changes = changesBetween(timeline, span).sort((a, b) => Number(isInGit(a)) - Number(isInGit(b)));
   const only = span.path && resolve(workspace, span.path);
   return only ? changes.filter(({ path }) => isWithin(only, resolve(workspace, path))) : changes;
+}
+
+export function isInGit({ path }: Change): boolean {
+  return /(^|\/)\.git(\/|$)/.test(path);
 }
 
 function changesBetween(timeline: Timeline, { call, from, to }: Span): Change[] {

@@ -91,3 +91,9 @@ test("an exported patch leaves out .git, and git names a binary file that it can
   apply(second, "--exclude=data.bin");
   expect(folder.sh("ls -A; cat z.txt")).toBe("data.bin\nz.txt\ntwo\n");
 });
+
+test("a diff shows the work before what git keeps for itself", async ({ gateway, session }) => {
+  await session.sh("git init -q --template=; echo one > work.txt");
+  const { stdout } = await gateway.cli(["audit", "diff", session.id]);
+  expect(stdout).toMatch(/^diff --git a\/work.txt.*a\/.git\/HEAD/s);
+});
