@@ -51,7 +51,7 @@ test("behind nginx with TLS, output, events, shells and uploads stream, and the 
   // The command ends only once the upload has come, which is sent only once its first output has been seen.
   const command = "echo first; until [ -e big ]; do sleep 0.1; done; wc -c < big";
   const params = { name: "terminal", arguments: { command }, _meta: { progressToken: 1 } };
-  const call = await send("/mcp/work", {
+  const call = await send("/mcp/demo", {
     method: "POST",
     headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
     body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }),
@@ -59,14 +59,14 @@ test("behind nginx with TLS, output, events, shells and uploads stream, and the 
   const seen = { call: "", events: "", shell: "" };
   call.on("data", (chunk) => (seen.call += chunk));
   await expect.poll(() => seen.call).toContain("first");
-  const events = await send("/api/sandboxes/work/events", { headers: { accept: "text/event-stream" } });
+  const events = await send("/api/sandboxes/demo/events", { headers: { accept: "text/event-stream" } });
   events.on("data", (chunk) => (seen.events += chunk));
-  (await send("/api/sandboxes/work/files?path=big", { method: "PUT", body: Buffer.alloc(20e6) })).resume();
+  (await send("/api/sandboxes/demo/files?path=big", { method: "PUT", body: Buffer.alloc(20e6) })).resume();
   await expect.poll(() => seen.call).toContain("20000000");
   await expect.poll(() => seen.events).toContain('"tool":"upload"');
   events.destroy();
 
-  const shell = new WebSocket(`${url}/api/sandboxes/work/shell`, { ...client, headers: as, origin: url });
+  const shell = new WebSocket(`${url}/api/sandboxes/demo/shell`, { ...client, headers: as, origin: url });
   shell.on("message", (chunk) => (seen.shell += chunk));
   await once(shell, "open");
   shell.send(Buffer.from("echo $((6 * 7000)); exit\n"));
