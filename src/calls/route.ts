@@ -9,7 +9,7 @@ export interface Route extends Scope {
   argument?: string;
   /** The name in the URL. Its sandbox is made at first use. */
   name?: string;
-  /** For a sandbox that has to be made. */
+  /** For a sandbox that has to be made. The one that `name` names must have it. */
   profile?: string;
 }
 
@@ -17,8 +17,17 @@ export interface Route extends Scope {
 export function findSandbox(route: Route, conversations: Conversations): Sandbox | undefined {
   const { caller, sandboxes, argument, conversation, name = caller.sandbox } = route;
   if (argument !== undefined) return argument === "new" ? undefined : sandboxes.get(caller, argument);
-  if (name !== undefined) return sandboxes.find(caller, name);
+  if (name !== undefined) return ofProfile(route.profile, sandboxes.find(caller, name));
   return conversation === undefined ? undefined : conversations.sandboxOf(conversation);
+}
+
+/** Whoever asks for a profile counts on its limits and its policy. */
+function ofProfile(wanted: string | undefined, named: Sandbox | undefined): Sandbox | undefined {
+  if (!named || wanted === undefined || wanted === named.record.profile) return named;
+  const { name, profile } = named.record;
+  throw new BerthError("CONFLICT", `The sandbox ${name} exists with the profile ${profile}, not ${wanted}.`, {
+    hint: `Ask for no profile, choose another name, or destroy it first with \`berth rm ${name}\`.`,
+  });
 }
 
 /** Makes the sandbox for a route that leads to none yet. */

@@ -14,7 +14,7 @@ export function callCommand(): Command {
     .argument("<tool>", "fs, terminal, python_exec, js_exec, …")
     .argument("[json]", "the arguments, or - to read them from stdin", "{}")
     .option("-s, --sandbox <sandbox>", 'an id, "new", or a name, whose sandbox is made at first use', "cli")
-    .option("--profile <name>", "the profile, if a sandbox is made")
+    .option("--profile <name>", "the profile of the sandbox; one that exists must have it")
     .option("--json", "print the result on one line")
     .addHelpText("after", examples(`berth call terminal '{"command": "echo hi"}'`))
     .action(call);
@@ -28,6 +28,9 @@ async function call(tool: string, json: string, options: Options): Promise<void>
   const { sandbox, profile } = options;
   const args = parseObject(json === "-" ? await text(process.stdin) : json);
   const isName = sandbox !== "new" && !isSandboxId(sandbox);
+  if (profile && isSandboxId(sandbox)) {
+    throw new BerthError("INVALID_ARGUMENT", "--profile cannot go with an id: that sandbox has its profile already.");
+  }
   const path = `/mcp${isName ? `/${encodeURIComponent(sandbox)}` : ""}${profile ? `?profile=${encodeURIComponent(profile)}` : ""}`;
   const result = await callTool(defaultConnection(), path, tool, isName ? args : { sandbox, ...args });
   printJson(result, options.json ? undefined : 2);

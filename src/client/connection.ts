@@ -20,7 +20,10 @@ export interface Request {
 /** The gateway of BERTH_URL. The token in the data folder is sent only to this machine. */
 export function defaultConnection(environment: Environment = readEnvironment()): Connection {
   const { url } = environment;
-  const local = ["127.0.0.1", "localhost", "[::1]"].includes(new URL(url).hostname);
+  const { hostname, port } = new URL(url);
+  // Node would send the token to port 80 in its place.
+  if (port === "0") throw new BerthError("INVALID_ARGUMENT", `${url} names no port.`, { hint: "Set BERTH_URL." });
+  const local = ["127.0.0.1", "localhost", "[::1]"].includes(hostname);
   const token = local ? storedToken(environment) : environment.token;
   if (token) return { url, token };
   throw new BerthError("DENIED", `There is no token for ${url}.`, {

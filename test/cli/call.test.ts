@@ -27,3 +27,19 @@ test("broken JSON, an unknown tool and a wrong token are each named", async ({ g
     "token is not valid",
   );
 });
+
+test("--profile is refused for a sandbox that exists with another, and nothing runs", async ({ gateway }) => {
+  const call = (...flags) => gateway.cli(["call", "terminal", '{"command": "echo x >> n; cat n"}', ...flags]);
+  const { sandbox } = JSON.parse((await call("-s", "plain")).stdout);
+  expect(JSON.parse((await call("-s", "plain", "--profile", "node")).stdout).error).toMatchObject({
+    code: "CONFLICT",
+    message: expect.stringContaining("default, not node"),
+  });
+  expect((await call("-s", sandbox, "--profile", "node")).stderr).toContain("cannot go with an id");
+  expect(JSON.parse((await call("-s", "plain", "--profile", "default")).stdout).output).toBe("x\nx\n");
+});
+
+test("with BERTH_PORT=0 there is no gateway to ask", async () => {
+  const { stderr } = await berth(["call", "fs"], { BERTH_URL: "", BERTH_PORT: "0", BERTH_TOKEN: "any" });
+  expect(stderr).toContain("names no port");
+});
