@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash as digest } from "node:crypto";
 
 export interface AuditEvent {
   seq: number;
@@ -12,7 +12,7 @@ export interface AuditEvent {
 
 /** A line is its event's JSON with `,"hash":"…"` added last. The hash covers the hash before it, then that JSON. */
 export function seal(previous: string, json: string): { line: string; hash: string } {
-  const hash = createHash("sha256").update(previous).update(json).digest("hex");
+  const hash = digest("sha256", previous + json);
   return { line: `${json.slice(0, -1)},"hash":"${hash}"}`, hash };
 }
 

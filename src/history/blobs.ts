@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash as digest } from "node:crypto";
 import { closeSync, existsSync, fstatSync, mkdirSync, openSync, readdirSync, readSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
@@ -137,7 +137,7 @@ export class Blobs {
   }
 
   private put(bytes: Buffer, kind: number): string {
-    const hash = createHash("sha256").update(bytes).digest();
+    const hash = digest("sha256", bytes, "buffer");
     const key = keyOf(kind, hash);
     this.pinned.add(key);
     const known = this.index.get(key);
@@ -178,7 +178,7 @@ export class Blobs {
       const record = this.record(this.index.get(key) as Location);
       const body = record.subarray(HEADER);
       const bytes = record.readUInt8() & Kind.compressed ? brotliDecompressSync(body) : body;
-      if (key.endsWith(createHash("sha256").update(bytes).digest("hex"))) return bytes;
+      if (key.endsWith(digest("sha256", bytes))) return bytes;
     } catch {
       // Told below, as is a wrong hash.
     }

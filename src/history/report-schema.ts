@@ -24,12 +24,14 @@ const entry = z.discriminatedUnion("type", [
 ]);
 
 /** What a guest may say of a path. */
-export const reported = z.object({
-  path: storedPath,
-  entry: entry.optional(),
-  extends: z.literal(true).optional(),
-  cause: z.enum(["call", "outside", "found"]),
-  call: call.optional(),
-  overlaps: z.array(call).max(32).optional(),
-  after: call,
-}) satisfies z.ZodType<Reported>;
+export const reported = z.compile(
+  z.object({
+    path: storedPath,
+    entry: entry.optional(),
+    extends: z.literal(true).optional(),
+    cause: z.enum(["call", "outside", "found"]),
+    call: call.optional(),
+    overlaps: z.array(call).max(32).optional(),
+    after: call,
+  }),
+) satisfies z.ZodType<Reported>;

@@ -10,9 +10,11 @@ export const MCP_PATHS = ["/mcp", "/mcp/:name", "/k/:token/mcp", "/k/:token/mcp/
 
 export function serveMcp(endpoint: McpEndpoint, config: Config): Handler<Env> {
   return async (c) => {
-    const connection = { caller: c.get("caller"), name: c.req.param("name"), profile: c.req.query("profile") };
+    // Not even an admin's model gets to another tenant.
+    const caller = { ...c.get("caller"), allTenants: false };
+    const connection = { caller, name: c.req.param("name"), profile: c.req.query("profile") };
     if (connection.name !== undefined) checkName(connection.name);
-    if (connection.profile !== undefined) profileFor(config, connection.caller.tenant, connection.profile);
+    if (connection.profile !== undefined) profileFor(config, caller.tenant, connection.profile);
 
     if (c.req.method === "DELETE") return endpoint.endSession(c.req.raw, connection);
     if (c.req.method !== "POST") {
@@ -28,6 +30,6 @@ export function serveMcp(endpoint: McpEndpoint, config: Config): Handler<Env> {
     } catch (error) {
       return rpcError(400, -32700, `The request body is not valid JSON: ${(error as Error).message}`);
     }
-    return endpoint.post(c.req.raw, body, connection);
+    return endpoint.post(c.req.raw, c.env, body, connection);
   };
 }

@@ -1,28 +1,35 @@
+import type { HttpBindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import {
   type AuthInfo,
   createMcpHandler,
   isLegacyRequest,
+  SERVER_INFO_META_KEY,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
 import type { Gateway } from "../gateway.ts";
 import { conversationKey } from "../sandboxes/conversations.ts";
-import { type Connection, createServer } from "./server.ts";
+import { answerCall, type Connection } from "./call.ts";
+import { Cancellations } from "./cancellations.ts";
+import { Reply } from "./reply.ts";
+import { createServer, serverInfo } from "./server.ts";
 import { Sessions } from "./sessions.ts";
+import { type Everyday, everydayRequest } from "./shortcut.ts";
 
 /** The parts of a JSON-RPC message that decide how it is served. The SDK checks the whole. */
 interface Message {
   id?: string | number;
   method?: string;
-  params?: { requestId?: string | number; _meta?: { progressToken?: unknown } };
+  params?: { requestId?: string | number };
 }
 
 const SESSION = "mcp-session-id";
+const MODERN_RESULT = { resultType: "complete", _meta: { [SERVER_INFO_META_KEY]: serverInfo } };
 
 /** MCP over Streamable HTTP: the 2025 revisions, with sessions, and 2026-07-28, without. */
 export class McpEndpoint {
   private readonly sessions: Sessions;
-  /** How to cancel each running request of the 2025 revisions, by session and request id. */
-  private readonly running = new Map<string, () => void>();
+  private readonly cancellations = new Cancellations();
   private readonly modern = createMcpHandler(
     ({ authInfo }) => createServer(this.gateway, authInfo?.extra?.connection as Connection),
     { legacy: "reject" },
@@ -32,7 +39,9 @@ export class McpEndpoint {
     this.sessions = new Sessions(gateway.folder.secret);
   }
 
-  async post(request: Request, body: unknown, connection: Connection): Promise<Response> {
+  async post(request: Request, node: HttpBindings, body: unknown, connection: Connection): Promise<Response> {
+    const everyday = everydayRequest(node.incoming.headers, body);
+    if (everyday) return this.answer(everyday, node, connection);
     if (await isLegacyRequest(request, body)) return this.postLegacy(request, body, connection);
     const authInfo: AuthInfo = { token: "", clientId: connection.caller.id, scopes: [], extra: { connection } };
     return this.modern.fetch(request, { parsedBody: body, authInfo });
@@ -51,45 +60,57 @@ export class McpEndpoint {
     return this.modern.close();
   }
 
-  private async postLegacy(request: Request, body: unknown, connection: Connection): Promise<Response> {
-    const { tenant, id: callerId } = connection.caller;
+  private async answer({ request, modern }: Everyday, node: HttpBindings, given: Connection): Promise<Response> {
+    const session = modern ? undefined : node.incoming.headers[SESSION]?.toString();
+    if (session !== undefined && !this.sessions.isLive(given.caller.tenant, session)) return unknownSession();
+    const connection = { ...given, session };
+    const reply = new Reply(node.outgoing, request.params?._meta?.progressToken !== undefined);
+    let result = {};
+    if (request.method === "tools/call") {
+      const controller = new AbortController();
+      const cancel = (): void => {
+        reply.end();
+        controller.abort();
+      };
+      // In 2026-07-28 a client cancels by closing the request.
+      if (modern) node.outgoing.once("close", () => node.outgoing.writableEnded || cancel());
+      result = await this.cancellations.during(connection, [request.id], cancel, () =>
+        answerCall(this.gateway, connection, request.params, {
+          signal: controller.signal,
+          notify: (n) => reply.notify(n),
+        }),
+      );
+    }
+    reply.end({ jsonrpc: "2.0", id: request.id, result: modern ? { ...result, ...MODERN_RESULT } : result });
+    return RESPONSE_ALREADY_SENT;
+  }
+
+  private async postLegacy(request: Request, body: unknown, given: Connection): Promise<Response> {
+    const { tenant } = given.caller;
     const messages = [body].flat() as (Message | null)[];
     const begins = messages.some((message) => message?.method === "initialize");
     const session = begins ? this.sessions.begin(tenant) : (request.headers.get(SESSION) ?? undefined);
     if (session !== undefined && !this.sessions.isLive(tenant, session)) return unknownSession();
-
-    const keyOf = (id?: string | number): string => JSON.stringify([session, callerId, id]);
+    const connection = { ...given, session };
     for (const message of messages) {
-      if (session && message?.method === "notifications/cancelled")
-        this.running.get(keyOf(message.params?.requestId))?.();
+      if (message?.method === "notifications/cancelled")
+        this.cancellations.cancel(connection, message.params?.requestId);
     }
 
-    const server = createServer(this.gateway, { ...connection, session });
-    // One JSON answer is much quicker than an event stream, but has no room for progress.
-    const streams = messages.some((message) => message?.params?._meta?.progressToken !== undefined);
-    const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: !streams });
+    const server = createServer(this.gateway, connection);
+    const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
     await server.connect(transport);
-
-    const response = await new Promise<Response>((resolve, reject) => {
-      const calls = messages.flatMap((message) => (message?.method === "tools/call" ? [keyOf(message.id)] : []));
-      const forget = (): void => calls.forEach((key) => void this.running.delete(key));
-      // A cancelled request gets no answer: closing the server aborts its call and ends its stream.
-      const cancel = (): void => {
-        forget();
-        void server.close();
-        resolve(new Response("", { headers: { "content-type": "text/event-stream" } }));
-      };
-      for (const key of calls) this.running.set(key, cancel);
-      const send = transport.send.bind(transport);
-      transport.send = (message, options) => {
-        if (!("method" in message)) this.running.delete(keyOf(message.id));
-        return send(message, options);
-      };
-      transport.handleRequest(request, { parsedBody: body }).then((answer) => {
-        if (answer.status !== 200) forget();
-        resolve(answer);
-      }, reject);
+    const cancelled = new Promise<Response>((resolve) => {
+      server.onclose = () => resolve(new Response("", { headers: { "content-type": "text/event-stream" } }));
     });
+    const calls = messages.flatMap((message) => (message?.method === "tools/call" ? [message.id] : []));
+    // Closing the server aborts its calls.
+    const response = await this.cancellations.during(
+      connection,
+      calls,
+      () => void server.close(),
+      () => Promise.race([transport.handleRequest(request, { parsedBody: body }), cancelled]),
+    );
     if (begins && session && response.ok) response.headers.set(SESSION, session);
     return response;
   }

@@ -25,7 +25,12 @@ export async function runStdio(
   if (sandbox !== undefined) checkName(sandbox);
   const gateway = await createGateway(environment, "private");
   profileNamed(gateway.config, profile);
-  const connection = { caller: { ...admin, id: "stdio" }, name: sandbox, profile, session: randomUUID() };
+  const connection = {
+    caller: { ...admin, id: "stdio", allTenants: false },
+    name: sandbox,
+    profile,
+    session: randomUUID(),
+  };
   const onerror = (error: Error): void => gateway.logger.warn(error.message);
   gateway.start(profile).catch(onerror);
 

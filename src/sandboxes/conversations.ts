@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Sandbox } from "./sandbox.ts";
 
 /** Some clients open a session for each call. A sandbox remembers the first that it belonged to, and the latest. */
@@ -6,7 +6,7 @@ const MAX_PER_SANDBOX = 500;
 
 /** What stands for a conversation in records, so that they hold no session id. */
 export function conversationKey(tenant: string, conversation: string): string {
-  return createHash("sha256").update(`${tenant}\0${conversation}`).digest("base64url").slice(0, 22);
+  return hash("sha256", `${tenant}\0${conversation}`, "base64url").slice(0, 22);
 }
 
 /** Which sandbox is each conversation's own. A conversation with none is not stored at all. */

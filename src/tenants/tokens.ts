@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { hash as hashOf, randomBytes, timingSafeEqual } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readJson, writeJson } from "../data/files.ts";
@@ -103,5 +103,5 @@ export function isTokenId(text: string): boolean {
 
 /** Tokens are compared by their hashes, so that the time taken tells nothing of one, not even its length. */
 export function digest(token: string): Buffer {
-  return createHash("sha256").update(token).digest();
+  return hashOf("sha256", token, "buffer");
 }

@@ -32,14 +32,16 @@ const toolOutput = z.looseObject({
 const id = z.string().max(64);
 
 /** What the guest sends, which the gateway never trusts. It keeps each message with an `output` until that is acked. */
-export const fromGuest = z.discriminatedUnion("type", [
-  /** `boot` tells one guest process from the next; `build` is the hash of its code. */
-  z.object({ type: z.literal("welcome"), boot: id, build: id }),
-  /** `free` is the room on the disk that holds the sandbox's files, and its neighbours' too. */
-  z.object({ type: z.literal("result"), id, call: z.int().optional(), output: toolOutput, free: z.number() }),
-  z.object({ type: z.literal("progress"), id, text: z.string() }),
-  z.object({ type: z.literal("task"), id, call: z.int(), output: toolOutput }),
-]);
+export const fromGuest = z.compile(
+  z.discriminatedUnion("type", [
+    /** `boot` tells one guest process from the next; `build` is the hash of its code. */
+    z.object({ type: z.literal("welcome"), boot: id, build: id }),
+    /** `free` is the room on the disk that holds the sandbox's files, and its neighbours' too. */
+    z.object({ type: z.literal("result"), id, call: z.int().optional(), output: toolOutput, free: z.number() }),
+    z.object({ type: z.literal("progress"), id, text: z.string() }),
+    z.object({ type: z.literal("task"), id, call: z.int(), output: toolOutput }),
+  ]),
+);
 
 export type FromGuest = z.infer<typeof fromGuest>;
 
