@@ -63,7 +63,7 @@ export class McpEndpoint {
   private async answer({ request, modern }: Everyday, node: HttpBindings, given: Connection): Promise<Response> {
     const session = modern ? undefined : node.incoming.headers[SESSION]?.toString();
     if (session !== undefined && !this.sessions.isLive(given.caller.tenant, session)) return unknownSession();
-    const connection = { ...given, session };
+    const connection = { session, ...given };
     const reply = new Reply(node.outgoing, request.params?._meta?.progressToken !== undefined);
     let result = {};
     if (request.method === "tools/call") {
@@ -81,7 +81,7 @@ export class McpEndpoint {
         }),
       );
     }
-    reply.end({ jsonrpc: "2.0", id: request.id, result: modern ? { ...result, ...MODERN_RESULT } : result });
+    reply.end({ jsonrpc: "2.0", id: request.id, result: modern ? Object.assign(result, MODERN_RESULT) : result });
     return RESPONSE_ALREADY_SENT;
   }
 
@@ -91,7 +91,7 @@ export class McpEndpoint {
     const begins = messages.some((message) => message?.method === "initialize");
     const session = begins ? this.sessions.begin(tenant) : (request.headers.get(SESSION) ?? undefined);
     if (session !== undefined && !this.sessions.isLive(tenant, session)) return unknownSession();
-    const connection = { ...given, session };
+    const connection = { session, ...given };
     for (const message of messages) {
       if (message?.method === "notifications/cancelled")
         this.cancellations.cancel(connection, message.params?.requestId);

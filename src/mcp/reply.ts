@@ -4,14 +4,14 @@ const KEEP_ALIVE_MS = 15_000;
 
 /** The HTTP response to one MCP request: plain JSON, or an event stream if anything is sent before the answer. */
 export class Reply {
-  private keepAlive?: NodeJS.Timeout;
-
   /** One that `mayStream` is also kept alive, so that no proxy takes a quiet call for a dead one. */
   constructor(
     private readonly response: ServerResponse,
     mayStream: boolean,
   ) {
-    if (mayStream) this.keepAlive = setInterval(() => this.stream(": keepalive\n\n"), KEEP_ALIVE_MS).unref();
+    if (!mayStream || response.destroyed) return;
+    const timer = setInterval(() => this.stream(": keepalive\n\n"), KEEP_ALIVE_MS).unref();
+    response.once("close", () => clearInterval(timer));
   }
 
   notify(notification: object): void {
@@ -21,7 +21,6 @@ export class Reply {
   /** A request that was cancelled ends with no answer. */
   end(answer?: object): void {
     const { response } = this;
-    clearInterval(this.keepAlive);
     if (response.writableEnded) return;
     if (answer && !response.headersSent) {
       response.setHeader("content-type", "application/json").end(JSON.stringify(answer));
