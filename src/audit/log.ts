@@ -17,9 +17,11 @@ type Details = Record<string, unknown>;
  * within a second. Only the process that holds the sandbox's lock may open it.
  */
 export class AuditLog {
-  private head: Head;
+  private readonly head: Head;
   private readonly headFile: number;
   private readonly file?: AppendFile;
+  private saving?: NodeJS.Immediate;
+  private closed = false;
 
   /** With `enabled` off it only numbers the calls. `onSetAside` hears the size of each file of details. */
   constructor(
@@ -70,24 +72,38 @@ export class AuditLog {
   }
 
   async close(): Promise<void> {
+    if (this.saving) this.saveHead();
+    this.closed = true;
     closeSync(this.headFile);
     await this.file?.close();
   }
 
   private append(type: string, actor: string, details: Details): void {
+    if (this.closed) throw new Error("the log is closed");
     let { seq, hash } = this.head;
     if (this.file !== undefined) {
       seq++;
-      const stamp = { seq, time: new Date().toISOString(), type, actor };
-      let json = JSON.stringify({ ...stamp, ...details });
-      if (json.length > MAX_INLINE)
-        json = JSON.stringify({ ...stamp, ...abridge(details), full: this.setAside(seq, json) });
+      const time = new Date().toISOString();
+      const toJson = (fields: Details): string => JSON.stringify({ seq, time, type, actor, ...fields });
+      let json = toJson(details);
+      if (json.length > MAX_INLINE) json = toJson({ ...abridge(details), full: this.setAside(seq, json) });
       const sealed = seal(hash, json);
       this.file.append(Buffer.from(`${sealed.line}\n`));
       hash = sealed.hash;
     }
-    this.head = headAfter(this.head, { seq, hash, type, call: details.call });
-    writeSync(this.headFile, `${JSON.stringify(this.head)}\n`, 0);
+    advance(this.head, { seq, hash, type, call: details.call });
+    // No call waits for the head, since it can be caught up from the log.
+    this.saving ??= setImmediate(() => this.saveHead());
+  }
+
+  private saveHead(): void {
+    clearImmediate(this.saving);
+    this.saving = undefined;
+    try {
+      writeSync(this.headFile, `${JSON.stringify(this.head)}\n`, 0);
+    } catch {
+      // The next event tries again.
+    }
   }
 
   private setAside(seq: number, json: string): { bytes: number; sha256: string } {
@@ -111,16 +127,16 @@ export class AuditLog {
       if (!event || event.seq <= this.head.seq) break;
       missed.push(event);
     }
-    for (const event of missed.reverse()) this.head = headAfter(this.head, event);
+    for (const event of missed.reverse()) advance(this.head, event);
   }
 }
 
-function headAfter(head: Head, event: { seq: number; hash: string; type: string; call?: unknown }): Head {
-  const { seq, hash, type } = event;
+function advance(head: Head, event: { seq: number; hash: string; type: string; call?: unknown }): void {
+  const { type } = event;
   const call = Number(event.call);
-  const next = { ...head, seq, hash };
-  if (type === "call.started") return { ...next, calls: call, open: [...head.open, call].slice(-MAX_OPEN) };
-  if (type === "call.denied") return { ...next, calls: Math.max(head.calls, call) };
-  if (type === "call.finished") return { ...next, open: head.open.filter((open) => open !== call) };
-  return next;
+  head.seq = event.seq;
+  head.hash = event.hash;
+  if (type === "call.started" || type === "call.denied") head.calls = Math.max(head.calls, call);
+  if (type === "call.started" && head.open.push(call) > MAX_OPEN) head.open.shift();
+  if (type === "call.finished") head.open = head.open.filter((open) => open !== call);
 }

@@ -33,7 +33,7 @@ export async function callTool(request: ToolRequest): Promise<CallResult> {
     if (argument && typeof argument !== "string") {
       throw new BerthError("INVALID_ARGUMENT", '`sandbox` must be text: an id, a name or "new".');
     }
-    const route: Route = { ...request, argument: (argument as string) || undefined };
+    const route: Route = { argument: (argument as string) || undefined, ...request };
     let args: Record<string, unknown>;
     try {
       args = parseArguments(tool, given);

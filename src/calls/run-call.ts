@@ -115,8 +115,8 @@ function recording<T>(write: () => T): T {
 function toResult({ sandbox, keepsNotices }: CallRequest, call: number | undefined, output: ToolOutput): CallResult {
   const success = !output.error && (output.success ?? true);
   // Set twice: first for their place, and again so that the guest's output cannot replace them.
-  const own = { success, sandbox: sandbox.id, call };
-  const result: CallResult = { ...own, ...output, ...own };
+  const result: CallResult = { success, sandbox: sandbox.id, call, ...output };
+  Object.assign(result, { success, sandbox: sandbox.id, call });
   const { output_file } = output;
   if (typeof output_file === "string" && dirname(output_file) === SPOOL_DIR) {
     result.output_resource = `spool://${sandbox.id}/${encodeURIComponent(basename(output_file))}`;

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, statfsSync } from "node:fs";
 import type { Duplex } from "node:stream";
 import { Channel } from "../wire/channel.ts";
 import { asBerthError, BerthError } from "../wire/errors.ts";
@@ -8,6 +7,7 @@ import type { ToolOutput } from "../wire/output.ts";
 import type { GuestSettings } from "../wire/settings.ts";
 import type { Stream } from "../wire/stream.ts";
 import type { Context, Handler } from "./context.ts";
+import { freeRoom } from "./free-room.ts";
 
 export interface Services {
   methods: Record<string, Handler<never>>;
@@ -26,6 +26,7 @@ export class Dispatcher {
   private readonly boot = randomUUID();
   private readonly running = new Map<string, AbortController>();
   private readonly unacked = new Map<string, FromGuest>();
+  private readonly freeBytes = freeRoom();
   private channel?: Channel;
   private started?: { context: Context; services: Services };
 
@@ -73,7 +74,8 @@ export class Dispatcher {
     if (this.running.has(id) || this.unacked.has(id)) return;
     const controller = new AbortController();
     this.running.set(id, controller);
-    const answer = (output: ToolOutput): void => this.deliver({ type: "result", id, call, output, free: freeBytes() });
+    const answer = (output: ToolOutput): void =>
+      this.deliver({ type: "result", id, call, output, free: this.freeBytes() });
     try {
       const services = this.started?.services;
       const handler = services?.methods[method];
@@ -112,11 +114,4 @@ export class Dispatcher {
       stream.destroy(asBerthError(error));
     }
   }
-}
-
-/** In a pod, /tmp and the workspace are volumes, which may lie on another disk than the rest. */
-function freeBytes(): number {
-  const root = statfsSync("/");
-  const tmp = existsSync("/tmp") ? statfsSync("/tmp") : root;
-  return root.bfree * root.bsize + (tmp.blocks === root.blocks ? 0 : tmp.bfree * tmp.bsize);
 }

@@ -27,6 +27,8 @@ import { Outbound } from "./tunnel/outbound.ts";
 function createServices(context: Context): Services {
   // Node aborts if it first needs its thread pool at the pid limit, so start the pool now.
   access("/", () => {});
+  // Node reports an empty pipe or a missing file by throwing, and a trace of minified code is not worth its cost.
+  Error.stackTraceLimit = 0;
   // One call's fault must not take the sandbox's variables and tasks with it.
   process.on("uncaughtException", (error) => console.error(error));
 

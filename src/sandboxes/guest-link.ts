@@ -114,7 +114,7 @@ export class GuestLink implements Guest {
       if (this.closed) throw interrupted("The sandbox stopped");
       if (signal?.aborted) throw new BerthError("UNAVAILABLE", "The call was cancelled before it ran.");
       const request = { type: "request", id, method, params, call, changesFiles, progress: progress && true } as const;
-      this.send({ ...request, acks: this.acks.splice(0) });
+      this.send({ acks: this.acks.splice(0), ...request });
       this.pending.set(id, { request, options, resolve, reject });
       signal?.addEventListener("abort", cancel);
     }).finally(() => signal?.removeEventListener("abort", cancel));

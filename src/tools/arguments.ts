@@ -1,8 +1,12 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { BerthError } from "../wire/errors.ts";
 import type { ToolSpec, Usage } from "./tool.ts";
 
 type Arguments = Record<string, unknown>;
+
+const WORDING: z.core.ParseContext<z.core.$ZodIssue> = {
+  error: (issue) => (issue.input === undefined ? "it is missing" : undefined),
+};
 
 /**
  * Checks a call's arguments. Models fill in arguments that they do not mean with null, false or nothing, so those are
@@ -20,15 +24,13 @@ export function parseArguments(tool: ToolSpec, given: Arguments): Arguments {
     });
   };
 
-  const shape = tool.schema.shape as Record<string, z.ZodType>;
+  const { schema, shape } = rulesOf(tool);
   // A blank stays only where it can be meant, as can an empty `content`, but not an empty `mode`.
   const kept = present.filter(
     ([key, value]) =>
       takes(key) && (!isBlank(value) || shape[key]?.safeParse(value).success || usage.required.includes(key)),
   );
-  const parsed = tool.schema.safeParse(Object.fromEntries(kept), {
-    error: (issue) => (issue.input === undefined ? "it is missing" : undefined),
-  });
+  const parsed = schema.safeParse(Object.fromEntries(kept), WORDING);
   const [issue] = parsed.error?.issues ?? [];
   if (issue && issue.path[0] === "action") throw refuse(`got a wrong \`action\`: ${issue.message}`);
 
@@ -41,17 +43,38 @@ export function parseArguments(tool: ToolSpec, given: Arguments): Arguments {
 }
 
 function usageOf(tool: ToolSpec, args: Arguments): Usage {
-  const shape = tool.schema.shape as Record<string, z.ZodType>;
+  const { shape, always, others } = rulesOf(tool);
   const actionIsKnown = shape.action?.safeParse(args.action).success ?? true;
   const usage = actionIsKnown ? tool.usage?.(args) : undefined;
+  if (!usage) return { label: tool.name, required: always, optional: others };
+  return { ...usage, required: [...new Set([...always, ...usage.required])] };
+}
+
+/** What follows from a tool's schema. It is worked out at the tool's first call. */
+interface Rules {
+  schema: ToolSpec["schema"];
+  shape: Record<string, z.ZodType>;
+  /** The arguments that every use of the tool must have, and the rest. */
+  always: string[];
+  others: string[];
+}
+
+const rules = new WeakMap<ToolSpec, Rules>();
+
+function rulesOf(tool: ToolSpec): Rules {
+  const known = rules.get(tool);
+  if (known) return known;
+  const shape = tool.schema.shape as Rules["shape"];
   const names = Object.keys(shape);
-  const always = names.filter((name) => shape[name]?.def.type !== "optional" && !usage?.required.includes(name));
-  return {
-    label: usage?.label ?? tool.name,
-    required: [...always, ...(usage?.required ?? [])],
-    optional: (usage?.optional ?? names).filter((name) => !always.includes(name)),
-    instead: usage?.instead,
+  const always = names.filter((name) => shape[name]?.def.type !== "optional");
+  const made = {
+    schema: z.compile(tool.schema),
+    shape,
+    always,
+    others: names.filter((name) => !always.includes(name)),
   };
+  rules.set(tool, made);
+  return made;
 }
 
 function isBlank(value: unknown): boolean {

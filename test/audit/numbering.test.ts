@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { AuditLog } from "../../src/audit/log.ts";
 import { auditPlace } from "../../src/audit/place.ts";
@@ -17,6 +18,7 @@ test("no call number is given twice when a power cut has left the head several e
   const place = newPlace();
   const before = new AuditLog(place, true);
   before.record("sandbox.started", "gateway");
+  await setImmediate();
   const head = readFileSync(place.head);
   before.callFinished(before.callStarted("admin", {}), "admin", {});
   before.callStarted("admin", {});
