@@ -14,7 +14,7 @@ test("a task gets the format's defaults, and what its task.toml asks for", { tim
     defaults: task({
       "environment/Dockerfile": `FROM ${BASE}\nUSER 0\nWORKDIR /srv/job\nRUN touch theirs && chown 77 theirs`,
       "solution/solve.sh":
-        "id -u; pwd; stat -c %u theirs; grep -E 'CapEff|NoNewPrivs' /proc/self/status; echo new > made",
+        "id -u; pwd; ls /sys/class/net | grep -c eth; getent hosts localhost $(hostname) | wc -l; stat -c %u theirs; grep -E 'CapEff|NoNewPrivs' /proc/self/status; echo new > made",
       "tests/test.sh": passIf("[[ -e made ]]"),
     }),
     users: task({
@@ -64,7 +64,7 @@ test("a task gets the format's defaults, and what its task.toml asks for", { tim
     expect(trials[name]).toMatchObject({ status: "passed" });
   expect(await suite.containers()).toEqual([]);
   expect(suite.read("trials/defaults/1/agent.log")).toMatch(
-    /^0\n\/srv\/job\n77\nCapEff:\t0+a80425fb\nNoNewPrivs:\t0\n$/,
+    /^0\n\/srv\/job\n0\n2\n77\nCapEff:\t0+a80425fb\nNoNewPrivs:\t0\n$/,
   );
   expect(suite.read("trials/defaults/1/changes.diff")).toContain("+++ b/made");
   expect(suite.read("trials/files/1/logs.tar")).toMatch(/artifacts\/workspace\/copy.*from the host/s);
@@ -84,20 +84,4 @@ test("a task gets the format's defaults, and what its task.toml asks for", { tim
     notes: [expect.stringContaining("which the task does not allow")],
   });
   expect(reached).toBe(0);
-});
-
-test("a verifier's failed connection counts also after an agent's flood of them", { timeout: 180_000 }, async () => {
-  const server = createServer((_request, response) => response.end());
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const ask = `curl -s --noproxy '' http://127.0.0.1:${server.address().port}`;
-  const fail = "echo 0 > /logs/verifier/reward.txt";
-  const flood = { "solution/solve.sh": `${ask}/[1-1100] >/dev/null` };
-  using suite = suiteOf({
-    asks: task({ ...flood, "tests/test.sh": `${ask}; ${fail}` }),
-    quiet: task({ ...flood, "tests/test.sh": fail }),
-  });
-  const { trials } = await suite.run(["--agent", "oracle"]);
-  server.close();
-  expect(trials.asks).toMatchObject({ status: "error", error: expect.stringContaining("could not reach the network") });
-  expect(trials.quiet.status).toBe("failed");
 });

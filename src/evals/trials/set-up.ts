@@ -6,13 +6,17 @@ import { mustRun, quote, runScript, sameUser } from "./script.ts";
 import type { Stage } from "./stage.ts";
 
 const LOGS = "/logs/agent /logs/verifier /logs/artifacts";
+/** The engine leaves a task's /etc/hosts empty: see runtime/docker/container-options.ts. */
+const PREPARE = `printf '127.0.0.1 localhost sandbox\\n::1 localhost ip6-localhost ip6-loopback\\n' >/etc/hosts || exit
+mkdir -p ${LOGS} && chmod 777 ${LOGS}`;
 
 /** Starts the sandbox, and brings it to the state in which the format hands it to an agent. */
 export async function setUp(stage: Stage): Promise<void> {
   const { environment, image } = stage.place;
-  await stage.enter(environment);
-  await mustRun(stage, "make /logs", { command: `mkdir -p -m 777 ${LOGS}; chmod 777 ${LOGS}`, user: "root" });
-  if (environment.files) await stage.put(environment.files, stage.workdir);
+  const { sandbox, workdir } = stage;
+  if (workdir !== sandbox.profile.workspace) await sandbox.use(() => sandbox.changeFolder(workdir));
+  await mustRun(stage, "prepare the sandbox", { command: PREPARE, user: "root" });
+  if (environment.files) await stage.put(environment.files, workdir);
   if (image.entrypoint.length > 0)
     await mustRun(stage, "start the image's ENTRYPOINT", { command: launch(image.entrypoint) });
   if (environment.healthcheck) await untilHealthy(stage, environment.healthcheck);

@@ -48,6 +48,8 @@ export async function withChore<T>(
     Volumes: chore.volume ? { [chore.volume]: {} } : {},
     WorkingDir: "/",
     Healthcheck: { Test: ["NONE"] },
+    // It starts sooner than with the network "none" alone.
+    NetworkDisabled: true,
     HostConfig: {
       NetworkMode: "none",
       CapDrop: ["ALL"],

@@ -44,6 +44,8 @@ export function containerOptions(spec: ContainerSpec, setting: Setting): Docker.
     Hostname: "sandbox",
     // As in a fitted image: a library of the image's would be loaded into the kit's programs.
     Env: profile.ofTask ? ["LD_PRELOAD="] : undefined,
+    // It has its own loopback all the same, and starts for a third less work. Its /etc/hosts is empty until root fills it.
+    NetworkDisabled: profile.ofTask,
     WorkingDir: profile.workspace,
     Labels: { [INSTANCE_LABEL]: spec.instance, [SANDBOX_LABEL]: spec.id },
     Healthcheck: { Test: ["NONE"] },
