@@ -9,7 +9,7 @@ import type { Outside } from "./outside.ts";
 import { servicesOf } from "./ports.ts";
 import { answerAsProxy, type Open } from "./proxy.ts";
 import { type Connection, connectTo } from "./route.ts";
-import { permit, type Rules } from "./rules.ts";
+import { allows, permit, type Rules } from "./rules.ts";
 import { answerWithSecret } from "./secrets.ts";
 import { type Entry, Tally } from "./tally.ts";
 import { formatTarget, type Target } from "./target.ts";
@@ -19,6 +19,15 @@ export interface EgressOptions {
   /** Asked at each connection. */
   rules(): Rules;
   record(type: string, entry: Entry): void;
+  /** Hears of each connection that could not be made, at once and with no limit on the rate. */
+  failed?(failure: FailedConnection): void;
+}
+
+export interface FailedConnection {
+  target: Target;
+  error: BerthError;
+  /** The Proxy-Authorization that the program sent. It opens nothing, but can tell one program from another. */
+  login?: string;
 }
 
 /** Leaves room on the channel for transfers and previews. */
@@ -34,8 +43,8 @@ const streamParams = z.object({ port: z.int() });
 export class Egress {
   private streams = 0;
   private dialling = 0;
-  /** For each open connection, what ends and records it. */
-  private readonly open = new Set<() => void>();
+  /** For each open connection, what ends and records it, and where it leads. */
+  private readonly open = new Map<() => void, Target & Pick<Entry, "secret">>();
   private readonly notices = new Set<string>();
   private readonly tallies: Record<"allowed" | "denied" | "opened", Tally>;
   /** All sandboxes share Node's few threads for look-ups. */
@@ -83,18 +92,18 @@ export class Egress {
 
   /** Ends the open connections, and writes all that is not yet recorded. New ones may follow. */
   cut(): void {
-    for (const end of this.open) end();
-    this.flush();
+    for (const end of this.open.keys()) end();
+    for (const tally of Object.values(this.tallies)) tally.flush();
   }
 
-  /** Writes the events that wait their turn. */
-  flush(): void {
-    for (const tally of Object.values(this.tallies)) tally.flush();
+  /** For when the rules have changed: ends the open connections that they no longer allow. */
+  cutForbidden(): void {
+    for (const [end, target] of this.open) if (!target.secret && !allows(this.options.rules(), target)) end();
   }
 
   /** With `secret`, the target is that secret's upstream, which `network` need not list. */
   private opener(gone: AbortSignal, secret?: string): Open {
-    return async (target, carries) => {
+    return async (target, carries, login) => {
       const attempt = new AbortController();
       const { signal } = attempt;
       const giveUp = (): void => attempt.abort();
@@ -108,6 +117,11 @@ export class Egress {
         if (this.dialling + this.open.size > MAX_CONNECTIONS) throw tooMany();
         const { exact } = secret ? { exact: true } : permit(rules(), target);
         const connection = await connectTo({ ...target, exact, carries }, { ...outside, resolve }, signal);
+        if (!secret && !allows(rules(), target)) {
+          // The rules changed while it was being made.
+          connection.socket.destroy();
+          permit(rules(), target);
+        }
         this.watch(connection, { ...target, address: connection.address, secret });
         return connection;
       } catch (thrown) {
@@ -115,6 +129,7 @@ export class Egress {
         const entry = { ...target, secret, reason: error.message, bytes_sent: 0, bytes_received: 0 };
         this.tallies[error.code === "UNAVAILABLE" ? "allowed" : "denied"].add(entry);
         if (!gone.aborted) this.tell(error);
+        this.options.failed?.({ target, error, login });
         throw error;
       } finally {
         this.dialling--;
@@ -124,7 +139,7 @@ export class Egress {
     };
   }
 
-  private watch({ socket }: Connection, entry: Entry): void {
+  private watch({ socket }: Connection, entry: Entry & Target): void {
     const started = performance.now();
     const lasting = setTimeout(() => this.tallies.opened.add(entry), LASTING_MS).unref();
     const end = (): void => {
@@ -139,7 +154,7 @@ export class Egress {
       });
       socket.destroy();
     };
-    this.open.add(end);
+    this.open.set(end, entry);
     socket.once("close", end);
   }
 

@@ -8,6 +8,7 @@ import type { Target } from "./target.ts";
 
 /** Out of the way of common servers, and below the ports that Linux hands out. The secrets' ports follow it. */
 const PROXY_PORT = 28_818;
+export const PROXY_URL = localUrl(PROXY_PORT);
 const OWN_HOSTS = ["localhost", "127.0.0.1", "::1"];
 const CERTIFICATE_VARIABLES = [
   "SSL_CERT_FILE",
@@ -47,10 +48,9 @@ export function tunnelSettings(profile: Profile): Pick<GuestSettings, "env" | "t
 }
 
 function proxyVariables(): Record<string, string> {
-  const proxy = localUrl(PROXY_PORT);
   const direct = [...OWN_HOSTS, "[::1]", ".localhost", "0.0.0.0", "sandbox"].join(",");
   // Programs disagree on the case: curl and apt read only `http_proxy`.
-  const lower = Object.entries({ http_proxy: proxy, https_proxy: proxy, no_proxy: direct });
+  const lower = Object.entries({ http_proxy: PROXY_URL, https_proxy: PROXY_URL, no_proxy: direct });
   const upper = lower.map(([name, value]) => [name.toUpperCase(), value]);
   return { ...Object.fromEntries([...lower, ...upper]), NODE_USE_ENV_PROXY: "1" };
 }

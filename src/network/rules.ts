@@ -21,6 +21,10 @@ export function permit({ name, network, ofTask }: Rules, target: Target): { exac
   });
 }
 
+export function allows({ network }: Pick<Rules, "network">, target: Target): boolean {
+  return hostRules(network).some((rule) => covers(rule, target));
+}
+
 export function hostRules(network: Network): HostRule[] {
   if (network === "public") return [{ host: "*", port: "*" }];
   return Array.isArray(network) ? network.flatMap((text) => parseHostRule(text) ?? []) : [];

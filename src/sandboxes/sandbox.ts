@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { Egress } from "../network/egress.ts";
+import { Egress, type FailedConnection } from "../network/egress.ts";
 import { atMost } from "../wire/at-most.ts";
 import { BerthError } from "../wire/errors.ts";
 import type { Guest } from "../wire/guest.ts";
@@ -22,6 +22,7 @@ export class Sandbox extends StoredSandbox {
     measure: () => this.services.containers.runtime.diskUsed(this.id),
     neighbours: () => this.services.countRunning(),
   });
+  onFailedConnection?: (failure: FailedConnection) => void;
   private link?: GuestLink;
   private egress?: Egress;
   private tasksRecorded = 0;
@@ -88,9 +89,10 @@ export class Sandbox extends StoredSandbox {
     return [...super.takeNotices(), ...(this.egress?.takeNotices() ?? [])];
   }
 
-  /** Puts in the audit the connections that its rate limit holds back. */
-  flushConnections(): void {
-    this.egress?.flush();
+  /** For when its profile's network has changed while it runs. */
+  followNetwork(): void {
+    this.egress?.cutForbidden();
+    this.link?.configure(guestSettings(this.profile, this.record.cwd));
   }
 
   /** Connects to a container that runs with no gateway, or learns that it has ended. Never starts it. */
@@ -265,6 +267,7 @@ export class Sandbox extends StoredSandbox {
         outside: this.services.outside,
         rules: () => this.profile,
         record: (type, entry) => this.note(type, entry, "sandbox"),
+        failed: (failure) => this.onFailedConnection?.(failure),
       });
       this.egress.accept(params, stream);
     },

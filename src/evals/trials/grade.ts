@@ -1,7 +1,5 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { permit } from "../../network/rules.ts";
-import { formatTarget, type Target } from "../../network/target.ts";
 import { BerthError } from "../../wire/errors.ts";
 import { KIT } from "../../wire/layout.ts";
 import { TRIAL_FILES } from "../out-folder.ts";
@@ -10,6 +8,7 @@ import { parseReward } from "./reward.ts";
 import { execute, mustRun, runScript } from "./script.ts";
 import { handOver, install } from "./set-up.ts";
 import type { Stage } from "./stage.ts";
+import { watchNetwork } from "./verifier-network.ts";
 
 /** Runs the task's tests, which enter the sandbox only now, and reads their reward. Throws if there is no fair verdict. */
 export async function grade(
@@ -22,16 +21,22 @@ export async function grade(
     await install(stage, join(task.folder, "tests"), "/tests", "/logs/verifier");
     await handOver(stage, "/tests", user);
   }
-  const start = await stage.enter(task.verifier);
+  stage.enter(task.verifier);
+  const network = watchNetwork(stage);
   const command = execute("/tests/test.sh");
-  const { output, code, timedOut } = await runScript(stage, { command, user, env, timeout });
+  const { output, code, timedOut } = await runScript(stage, {
+    command,
+    user,
+    env: { ...network.env, ...env },
+    timeout,
+  });
   writeFileSync(join(folder, TRIAL_FILES.verifier), output);
   if (timedOut) throw new BerthError("TIMEOUT", `The verifier did not end within its ${timeout} s.`);
 
   const files = await readRewards(stage, user);
   const reward = parseReward(files, rewardKey);
   if (reward && reward.reward >= 1) return { status: "passed", ...reward };
-  await checkNetwork(stage, start);
+  network.check();
   if (reward) return { status: "failed", ...reward };
   const last = output.trim().split("\n").at(-1)?.slice(-200);
   throw new BerthError(
@@ -53,27 +58,4 @@ done`;
   const part = (type: string): string | undefined =>
     parts.find((text) => text.startsWith(`${type}:`))?.slice(type.length + 1);
   return { json: part("json"), txt: part("txt") };
-}
-
-/** Tests that could not fetch what they need say nothing of the agent. What the task itself forbids is no such case. */
-async function checkNetwork(stage: Stage, start: number): Promise<void> {
-  stage.sandbox.flushConnections();
-  let verifying = false;
-  let forbidden: string | undefined;
-  for await (const { type, call, host, port, reason } of stage.events()) {
-    verifying ||= type === "call.started" && Number(call) > start;
-    if (!verifying || !type.startsWith("net.") || !reason) continue;
-    const target = { host, port } as Target;
-    try {
-      permit(stage.sandbox.profile, target);
-    } catch {
-      forbidden ??= formatTarget(target);
-      continue;
-    }
-    throw new BerthError(
-      "UNAVAILABLE",
-      `The tests did not pass, but the verifier could not reach the network. ${reason}`,
-    );
-  }
-  if (forbidden) stage.trial.notes.push(`The verifier tried to reach ${forbidden}, which the task does not allow.`);
 }

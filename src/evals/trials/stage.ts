@@ -75,17 +75,11 @@ export class Stage {
     setting.leftovers.expect({ container: this.sandbox.id });
   }
 
-  /** Gives the sandbox the network of a phase, and returns the number of the last call before it. */
-  enter({ network }: Pick<Phase, "network">): Promise<number> {
-    const { sandbox } = this;
-    // Or the last phase's would be recorded within this one.
-    sandbox.flushConnections();
+  /** Gives the sandbox the network of a phase. Connections that it does not allow end here. */
+  enter({ network }: Phase): void {
+    if (network === this.profile.network) return;
     this.profile.network = network;
-    return sandbox.use(() => {
-      // This sends the guest its settings again, of which some follow the network.
-      sandbox.changeFolder(this.workdir);
-      return sandbox.log.calls;
-    });
+    this.sandbox.followNetwork();
   }
 
   call(tool: ToolSpec, args: Record<string, unknown>, caller = RUNNER): Promise<CallResult> {

@@ -47,7 +47,8 @@ export async function runTrial(task: Task, folder: string, setting: Setting): Pr
     };
 
     const stage = await open(own);
-    const start = await stage.enter(task.agent);
+    stage.enter(task.agent);
+    const start = await stage.sandbox.use(() => stage.sandbox.log.calls);
     await setting.agent(stage);
     await keepDiff(stage, start);
     await gatherArtifacts(stage);
