@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Sandbox } from "../sandboxes/sandbox.ts";
 import type { Caller } from "../tenants/caller.ts";
 import { encodeFrame, FrameType } from "../wire/frames.ts";
+import { parseUntrusted } from "../wire/json.ts";
 import { receiveFrames, type ShellExit, type ShellParams, type TerminalSize } from "../wire/shell.ts";
 import type { Stream } from "../wire/stream.ts";
 import { checkOffered } from "./call-tool.ts";
@@ -44,7 +45,7 @@ export function runShell(
       try {
         for await (const frame of receiveFrames(stream)) {
           if (frame.type === FrameType.message) {
-            const exit = exitMessage.parse(JSON.parse(frame.payload.toString()));
+            const exit = exitMessage.parse(parseUntrusted(frame.payload));
             return { success: exit.exit_code === 0, ...exit, ...transcript.read() };
           }
           transcript.add(frame.payload);

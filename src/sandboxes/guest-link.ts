@@ -42,6 +42,10 @@ const ACK_MS = 200;
 const FRESH_MS = 250;
 /** A connection that drops this often in a row, with no time between, is not coming back. */
 const MAX_DROPS = 4;
+/** Nor is one whose guest lets so many connections in a row go silent. */
+const MAX_SILENCES = 2;
+/** How long a guest has to answer a call that was cancelled. */
+const CANCEL_MS = 30_000;
 
 /** The gateway's end of the way to a guest. It reconnects by itself, and its requests carry on when it does. */
 export class GuestLink implements Guest {
@@ -63,6 +67,7 @@ export class GuestLink implements Guest {
   private pinging?: Promise<ToolOutput>;
   private heardAt = 0;
   private drops = { count: 0, at: 0 };
+  private silences = 0;
   private frozen = 0;
 
   constructor(private readonly options: LinkOptions) {}
@@ -96,10 +101,13 @@ export class GuestLink implements Guest {
   ping(): Promise<ToolOutput> {
     this.pinging ??= (async () => {
       const timer = setInterval(() => {
-        if (this.frozen === 0 && performance.now() - this.heardAt >= PING_MS) this.channel?.close();
+        if (!this.channel || this.frozen > 0 || performance.now() - this.heardAt < PING_MS) return;
+        this.silences++;
+        this.channel.close();
       }, PING_MS).unref();
       return this.request("ping", {}).finally(() => {
         clearInterval(timer);
+        this.silences = 0;
         this.pinging = undefined;
       });
     })();
@@ -109,7 +117,10 @@ export class GuestLink implements Guest {
   request(method: string, params: unknown, options: RequestOptions = {}): Promise<ToolOutput> {
     const { call, changesFiles, signal, progress } = options;
     const id = `${this.prefix}${++this.count}`;
-    const cancel = (): void => this.send({ type: "cancel", id });
+    const cancel = (): void => {
+      this.send({ type: "cancel", id });
+      setTimeout(() => this.take(id)?.reject(interrupted("The gateway gave up on the sandbox")), CANCEL_MS).unref();
+    };
     return new Promise<ToolOutput>((resolve, reject) => {
       if (this.closed) throw interrupted("The sandbox stopped");
       if (signal?.aborted) throw new BerthError("UNAVAILABLE", "The call was cancelled before it ran.");
@@ -156,7 +167,9 @@ export class GuestLink implements Guest {
       const channel: Channel = new Channel(connection, "gateway", {
         message: (unchecked) => {
           const message = fromGuest.parse(unchecked);
-          this.heardAt = performance.now();
+          // What nobody asked for is no sign of life.
+          if (message.type === "welcome" ? this.channel !== channel : this.pending.has(message.id))
+            this.heardAt = performance.now();
           if (message.type === "progress") this.pending.get(message.id)?.options.progress?.(message.text);
           else if (message.type === "task")
             this.keep(message.id, () => this.listener?.taskEnded(message.call, message.output));
@@ -213,7 +226,8 @@ export class GuestLink implements Guest {
     let connection: Duplex | undefined;
     try {
       connection = await this.options.connect();
-      if (this.drops.count > MAX_DROPS) throw new Error("the connection keeps dropping");
+      if (this.drops.count > MAX_DROPS || this.silences > MAX_SILENCES)
+        throw new Error("the connection keeps dropping");
       await this.greet(connection);
     } catch {
       connection?.destroy();

@@ -8,7 +8,8 @@ export class Backlog {
   add(bytes: Buffer): void {
     const last = this.pieces.at(-1);
     if (last && last.length < SMALL && bytes.length < SMALL) this.pieces.splice(-1, 1, Buffer.concat([last, bytes]));
-    else this.pieces.push(bytes);
+    // A small part of what was read would keep all the rest alive.
+    else this.pieces.push(bytes.length < SMALL ? Buffer.from(bytes) : bytes);
     this.size += bytes.length;
   }
 

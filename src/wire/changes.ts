@@ -2,6 +2,7 @@
 import type { Duplex } from "node:stream";
 import { BerthError } from "./errors.ts";
 import { encodeFrame, FrameType, frameReader } from "./frames.ts";
+import { parseUntrusted } from "./json.ts";
 
 /** What is at a path. A path is relative to the workspace, which is `.`, or else absolute. */
 export type Entry =
@@ -131,7 +132,7 @@ export class RecordWriter {
 export async function* readRecords(stream: Duplex): AsyncGenerator<unknown, never> {
   const records: unknown[] = [];
   const read = frameReader(({ type, payload }) =>
-    records.push(type === FrameType.data ? payload : JSON.parse(payload.toString())),
+    records.push(type === FrameType.data ? payload : parseUntrusted(payload)),
   );
   for await (const bytes of stream.iterator({ destroyOnReturn: false })) {
     read(bytes);

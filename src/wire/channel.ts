@@ -1,11 +1,13 @@
 import type { Duplex } from "node:stream";
 import { asBerthError, BerthError } from "./errors.ts";
 import { encodeFrame, type Frame, FrameType, frameReader } from "./frames.ts";
+import { parseUntrusted } from "./json.ts";
 import { Stream } from "./stream.ts";
+import { Throttle } from "./throttle.ts";
 
 const MAX_STREAMS = 2048;
 /** Honest peers stay far below this: streams have windows, and calls are counted. */
-const MAX_UNSENT = 256 * 1024 * 1024;
+const MAX_UNSENT = { bytes: 256 * 1024 * 1024, frames: 65_536 };
 
 /** What arrives is unchecked JSON. A listener that throws closes the channel. */
 export interface ChannelListener {
@@ -19,17 +21,24 @@ export class Channel {
   private readonly streams = new Map<number, Stream>();
   private nextStream: number;
   private closed = false;
+  private unsentFrames = 0;
 
   constructor(
     private readonly connection: Duplex,
-    side: "gateway" | "guest",
+    private readonly side: "gateway" | "guest",
     private readonly listener: ChannelListener,
   ) {
     this.nextStream = side === "gateway" ? 1 : 2;
-    const read = frameReader((frame) => this.receive(frame));
+    const throttle = side === "gateway" ? new Throttle(connection) : undefined;
+    const read = frameReader((frame) => {
+      throttle?.count(frame);
+      this.receive(frame);
+    });
     connection.on("data", (chunk: Buffer) => {
       try {
+        const began = performance.now();
         read(chunk);
+        throttle?.settle(began);
       } catch (error) {
         this.close(asBerthError(error));
       }
@@ -63,7 +72,7 @@ export class Channel {
 
   private receive(frame: Frame): void {
     if (this.closed) return;
-    if (frame.type === FrameType.message) this.listener.message(JSON.parse(frame.payload.toString()));
+    if (frame.type === FrameType.message) this.listener.message(this.parse(frame.payload));
     else if (frame.type === FrameType.open) this.accept(frame);
     else this.streams.get(frame.stream)?.receive(frame);
   }
@@ -71,7 +80,11 @@ export class Channel {
   private accept({ stream: id, payload }: Frame): void {
     if (id % 2 === this.nextStream % 2 || this.streams.has(id)) throw new Error(`stream ${id} cannot be opened`);
     if (this.streams.size >= MAX_STREAMS) this.write(FrameType.reset, id, JSON.stringify(full()));
-    else this.listener.stream(JSON.parse(payload.toString()), this.add(id));
+    else this.listener.stream(this.parse(payload), this.add(id));
+  }
+
+  private parse(payload: Buffer): unknown {
+    return this.side === "gateway" ? parseUntrusted(payload) : JSON.parse(payload.toString());
   }
 
   private add(id: number): Stream {
@@ -84,9 +97,12 @@ export class Channel {
 
   private write(type: number, stream: number, payload: string | Buffer): void {
     if (this.closed) return;
-    this.connection.write(encodeFrame(type, stream, payload));
-    if (this.connection.writableLength > MAX_UNSENT) this.close(new Error("the other side stopped reading"));
+    this.connection.write(encodeFrame(type, stream, payload), this.sent);
+    if (++this.unsentFrames > MAX_UNSENT.frames || this.connection.writableLength > MAX_UNSENT.bytes)
+      this.close(new Error("the other side stopped reading"));
   }
+
+  private readonly sent = (): void => void this.unsentFrames--;
 }
 
 function lost(): BerthError {

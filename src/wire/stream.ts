@@ -2,6 +2,7 @@ import { Duplex } from "node:stream";
 import { Backlog } from "./backlog.ts";
 import { asBerthError, BerthError, errorCodes } from "./errors.ts";
 import { type Frame, FrameType } from "./frames.ts";
+import { parseUntrusted } from "./json.ts";
 
 /** How much one stream may have on its way, so that a transfer never holds up a call. */
 const WINDOW = 256 * 1024;
@@ -31,6 +32,7 @@ export class Stream extends Duplex {
   /** Throws if the other end breaks the rules. */
   receive({ type, payload }: Frame): void {
     if (type === FrameType.data) {
+      if (this.ending || payload.length === 0) throw new Error("a stream sent data after its end, or none");
       this.owed += payload.length;
       if (this.owed > this.window) throw new Error("a stream sent more than its window");
       this.backlog.add(payload);
@@ -121,7 +123,7 @@ export class Stream extends Duplex {
 }
 
 function parseError(payload: Buffer): BerthError {
-  const { code, message, hint } = JSON.parse(payload.toString());
+  const { code, message, hint } = Object(parseUntrusted(payload));
   return new BerthError(errorCodes.includes(code) ? code : "UNAVAILABLE", String(message).slice(0, 4096), {
     ...(hint && { hint: String(hint).slice(0, 4096) }),
   });
