@@ -114,7 +114,7 @@ export async function createGateway(environment: Environment, kind: "server" | "
     conversations,
     containers,
     tokens,
-    openRequests: new OpenRequests(tokens),
+    openRequests: new OpenRequests(tokens, config),
     addresses: new Addresses(config),
     refusals,
     metrics,

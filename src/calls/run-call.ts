@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path/posix";
+import { loopbackNotice } from "../network/loopback.ts";
 import { auditFailure } from "../sandboxes/claim.ts";
 import type { Sandbox } from "../sandboxes/sandbox.ts";
 import type { Caller } from "../tenants/caller.ts";
@@ -121,5 +122,7 @@ function toResult({ sandbox, keepsNotices }: CallRequest, call: number | undefin
   if (typeof output_file === "string" && dirname(output_file) === SPOOL_DIR) {
     result.output_resource = `spool://${sandbox.id}/${encodeURIComponent(basename(output_file))}`;
   }
-  return keepsNotices ? result : addNotice(result, sandbox.takeNotices().join(" "));
+  if (keepsNotices) return result;
+  const notices = sandbox.takeNotices().join(" ");
+  return addNotice(result, notices || success ? notices : loopbackNotice(sandbox.profile, output));
 }

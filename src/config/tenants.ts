@@ -36,6 +36,7 @@ const tenant = z.strictObject({
   max_memory: size,
   max_history: size,
   max_snapshots: count,
+  max_streams: count,
   calls_per_minute: count,
   allowed_ips: addressRanges.optional(),
 });
@@ -88,6 +89,7 @@ const limited: Tenant = {
   max_memory: 40 * 2 ** 30,
   max_history: 5 * 2 ** 30,
   max_snapshots: 50,
+  max_streams: 1000,
   calls_per_minute: 6000,
 };
 
@@ -97,6 +99,7 @@ const unlimited: Tenant = {
   max_memory: Number.POSITIVE_INFINITY,
   max_history: limited.max_history,
   max_snapshots: Number.POSITIVE_INFINITY,
+  max_streams: Number.POSITIVE_INFINITY,
   calls_per_minute: Number.POSITIVE_INFINITY,
 };
 

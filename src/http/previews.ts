@@ -24,19 +24,29 @@ export function servePreviews(gateway: Gateway, isOurs: IsOurs, next: RequestLis
       const caller: Caller = { id, role: "user", tenant: gateway.sandboxes.tenantOf(preview.sandbox) ?? "" };
       const sandbox = gateway.sandboxes.find(caller, preview.sandbox);
       if (!sandbox) throw new BerthError("SANDBOX_NOT_FOUND", "This preview's sandbox no longer exists.");
+      let leave: () => void;
       try {
         letInByUrl(gateway, caller, { incoming: request, outgoing: response });
+        leave = await gateway.fairShare.enter(caller.tenant);
       } catch (error) {
         recordRefusal(gateway, caller, request, error);
         throw error;
       }
-      const headers = await inward(request, preview, isOurs);
-      await relay(request, response, {
-        upstream: await visits.connect(caller, sandbox, preview.port),
-        path: request.url ?? "/",
-        headers,
-        rewrite: (answered) => outward(answered, preview),
-      });
+      try {
+        const headers = await inward(request, preview, isOurs);
+        await relay(request, response, {
+          upstream: await visits.connect(caller, sandbox, preview.port),
+          path: request.url ?? "/",
+          headers,
+          rewrite(answered) {
+            // What follows the head may be a WebSocket or a stream of events, which is no sign of a flood.
+            leave();
+            return outward(answered, preview);
+          },
+        });
+      } finally {
+        leave();
+      }
     });
   };
 }

@@ -10,6 +10,8 @@ import type { Env } from "./env.ts";
 import { errorResponse } from "./errors.ts";
 import { challenge } from "./oauth.ts";
 
+const STREAM_PATH = /^\/api\/.*\/(events|shell|forward|files|archive|export)$/;
+
 /** Takes the token from the path's `:token` if there is one, else from the headers. */
 export function requireToken(gateway: Gateway, authenticate: Authenticate, oidc?: Oidc): MiddlewareHandler<Env> {
   return async (c, next) => {
@@ -17,11 +19,15 @@ export function requireToken(gateway: Gateway, authenticate: Authenticate, oidc?
     const caller = token === undefined ? undefined : await authenticate(token);
     if (caller) {
       c.set("caller", caller);
-      letIn(gateway, caller, c.env);
-      return isStream(c) ? next() : gateway.fairShare.run(caller.tenant, next);
+      letIn(gateway, caller, c.env, STREAM_PATH.test(c.req.path));
+      return waitsIdly(c) ? next() : gateway.fairShare.run(caller.tenant, next);
     }
-    const error = new BerthError("DENIED", token === undefined ? "A token is needed." : "The token is not valid.", {
-      hint: "Send `Authorization: Bearer <token>`. The admin's is BERTH_TOKEN, or the file `token` in the data folder.",
+    const [message, advice] =
+      token === undefined
+        ? ["A token is needed.", "Send `Authorization: Bearer <token>`."]
+        : ["The token is not valid.", "It may be mistyped, revoked or expired: ask the operator for a new one."];
+    const error = new BerthError("DENIED", message, {
+      hint: `${advice} The admin's is BERTH_TOKEN, or the file \`token\` in the data folder.`,
       rule: "token",
     });
     recordRefusal(gateway, undefined, c.env.incoming, error);
@@ -35,16 +41,22 @@ export function requireToken(gateway: Gateway, authenticate: Authenticate, oidc?
 export function letInByUrl(gateway: Gateway, caller: Caller, request: Env["Bindings"]): void {
   if (gateway.tokens.hasEnded(caller))
     throw new BerthError("DENIED", "The token that made this URL has been revoked, or has expired.", { rule: "token" });
-  letIn(gateway, caller, request);
+  letIn(gateway, caller, request, true);
 }
 
 /** Checks where a request comes from, and cuts it off if the token behind it ends while it is open. */
-function letIn({ addresses, openRequests }: Gateway, caller: Caller, { incoming, outgoing }: Env["Bindings"]): void {
+function letIn(
+  { addresses, openRequests }: Gateway,
+  caller: Caller,
+  { incoming, outgoing }: Env["Bindings"],
+  isStream: boolean,
+): void {
   const { socket } = incoming;
   addresses.check(caller.tenant, ...origin(incoming));
   if (socket.destroyed) return;
   // A proxy sends many people's requests down one connection, so it is the caller's only for this request.
   const held = "upgrade" in incoming.headers ? socket : outgoing;
+  if (isStream) held.once("close", openRequests.countStream(caller.tenant));
   held.once(
     "close",
     openRequests.watch(caller, () => socket.destroy()),
@@ -64,7 +76,7 @@ export function recordRefusal(
 }
 
 /** It stays open while it does nothing, so it is no sign of a flood. */
-function isStream({ req, env }: Context<Env>): boolean {
+function waitsIdly({ req, env }: Context<Env>): boolean {
   if (req.method !== "GET") return false;
   if (req.path.endsWith("/events")) return env.incoming.headers.accept === "text/event-stream";
   return /\/(shell|forward)$/.test(req.path);

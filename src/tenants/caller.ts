@@ -12,8 +12,10 @@ export interface Caller {
   sandbox?: string;
   /** An id resolves in any tenant. Never so through MCP, where a model chooses the ids. */
   allTenants?: boolean;
-  /** When its open streams are ended, in milliseconds since 1970. */
+  /** When its token expires, in milliseconds since 1970. */
   until?: number;
+  /** For how many milliseconds after that its open requests may go on. */
+  grace?: number;
 }
 
 export const admin: Caller = { id: "admin", tenant: "default", role: "admin", allTenants: true };

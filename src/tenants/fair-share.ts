@@ -21,7 +21,17 @@ export class FairShare {
     return performance.now() - (tenant === this.latest.tenant ? this.otherAt : this.latest.at) < PRESENT_MS;
   }
 
-  async run(tenant: string, request: () => Promise<void>): Promise<void> {
+  async run<T>(tenant: string, request: () => Promise<T>): Promise<T> {
+    const leave = await this.enter(tenant);
+    try {
+      return await request();
+    } finally {
+      leave();
+    }
+  }
+
+  /** Waits for a request's turn. It counts as open until the function that this gives is first called. */
+  async enter(tenant: string): Promise<() => void> {
     if (tenant !== this.latest.tenant) this.otherAt = this.latest.at;
     this.latest = { tenant, at: performance.now() };
     const own = this.busy.get(tenant) ?? { open: 0, turn: Promise.resolve() };
@@ -32,16 +42,16 @@ export class FairShare {
     }
     own.open++;
     this.busy.set(tenant, own);
-    try {
-      if (spaced) {
-        const { turn } = own;
-        own.turn = turn.then(gap);
-        await turn;
-      }
-      await request();
-    } finally {
-      if (--own.open === 0) this.busy.delete(tenant);
+    if (spaced) {
+      const { turn } = own;
+      own.turn = turn.then(gap);
+      await turn;
     }
+    let left = false;
+    return () => {
+      if (!left && --own.open === 0) this.busy.delete(tenant);
+      left = true;
+    };
   }
 }
 

@@ -30,7 +30,7 @@ export class Links {
         hint: "Move the file with fs read or write, or have the user connect through `berth serve`.",
       });
     }
-    const expires = Date.now() + this.lifetimeSeconds * 1000;
+    const expires = Math.min(Date.now() + this.lifetimeSeconds * 1000, caller.until ?? Number.POSITIVE_INFINITY);
     // A list and not an object, since a model has to copy the URL out, character by character.
     const packed: Packed = [sandbox.slice("sb_".length), path, Number(upload), expires, caller.tenant, caller.id];
     const signed = sign(this.secret, "link", Buffer.from(JSON.stringify(packed)).toString("base64url"));
@@ -44,7 +44,7 @@ export class Links {
     if (value === undefined)
       throw new BerthError("NOT_FOUND", "This link is not valid. Was all of it copied?", { hint });
     const [id, path, upload, expires, tenant, maker]: Packed = JSON.parse(Buffer.from(value, "base64url").toString());
-    if (Date.now() > expires) throw new BerthError("DENIED", "This link has expired.", { hint });
+    if (Date.now() >= expires) throw new BerthError("DENIED", "This link has expired.", { hint });
     return { caller: { id: `link:${maker}`, tenant, role: "user" }, sandbox: `sb_${id}`, path, upload: upload === 1 };
   }
 }

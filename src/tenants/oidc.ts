@@ -35,7 +35,7 @@ export class Oidc {
     const claims = await this.verify(token);
     if (!claims) return undefined;
     const expires = Number(claims.exp) * 1000;
-    const caller = { ...callerFrom(claims, this.settings, this.tenants), until: expires + GRACE_MS };
+    const caller = { ...callerFrom(claims, this.settings, this.tenants), until: expires, grace: GRACE_MS };
     const [oldest = ""] = this.verified.keys();
     if (this.verified.size >= MAX_VERIFIED) this.verified.delete(oldest);
     this.verified.set(key, { caller, until: Math.min(expires, Date.now() + VERIFIED_MS) });

@@ -63,11 +63,11 @@ export class Tokens {
   }
 
   /** Whether the token behind a caller has been revoked, or has expired. */
-  hasEnded({ id, until = Number.POSITIVE_INFINITY }: Caller): boolean {
+  hasEnded({ id, until = Number.POSITIVE_INFINITY, grace = 0 }: Caller): boolean {
     // Whoever holds a link or a preview is `link:` or `preview:`, and the id of its maker.
     const token = /^(?:link:|preview:)?(tok_.*)/.exec(id)?.[1];
     try {
-      return Date.now() >= until || (token !== undefined && !this.live(token));
+      return Date.now() >= until + grace || (token !== undefined && !this.live(token));
     } catch {
       return true;
     }

@@ -1,17 +1,9 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
-import { exportJWK, generateKeyPair } from "jose";
-import Provider from "oidc-provider";
-import { afterAll, expect } from "vitest";
+import { expect } from "vitest";
+import { serveIssuer } from "../../test/fixtures/issuer.ts";
 import { button, callRow, consoleTest, expectText, link } from "./console.ts";
 
-const server = createServer().listen(0, "127.0.0.1");
-await once(server, "listening");
-afterAll(() => server.close());
-const issuer = `http://127.0.0.1:${server.address().port}`;
-const { privateKey } = await generateKeyPair("RS256", { extractable: true });
-const provider = new Provider(issuer, {
-  jwks: { keys: [await exportJWK(privateKey)] },
+const { issuer, provider } = await serveIssuer({
   clients: [
     {
       client_id: "console",
@@ -27,7 +19,6 @@ const provider = new Provider(issuer, {
     resourceIndicators: { getResourceServerInfo: () => ({ scope: "", accessTokenFormat: "jwt", accessTokenTTL: 5 }) },
   },
 });
-server.on("request", provider.callback());
 
 const test = await consoleTest({
   config: { tenants: { acme: {} }, oidc: { issuer, client_id: "console" } },

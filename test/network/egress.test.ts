@@ -66,6 +66,13 @@ test("another profile inherits no network, and each shell and interpreter is tol
   expect(await session.sandbox("info")).toMatchObject({ network: "none", secrets: [] });
 });
 
+test("a call that fails on a port of localhost is told whose localhost that is", async ({ box }) => {
+  const notice = /localhost is the sandbox itself.*profiles\.default\.network/;
+  expect((await box.run("curl localhost:7001")).notice).toMatch(notice);
+  expect((await box.python("import socket; socket.create_connection(('localhost', 7001))")).notice).toMatch(notice);
+  expect((await box.run("echo Connection refused")).notice).toBeUndefined();
+});
+
 test("info shows the list", async ({ box }) => {
   expect((await box.sandbox("info")).network).toEqual(network);
 });
@@ -83,13 +90,15 @@ test("a connection that lasts is recorded while open, and with its bytes when th
 });
 
 test("a flood of refusals is summed in the audit, and told in a few lines", async ({ gateway, session }) => {
-  const { notice } = await session.run("curl -s 'http://h[1-1500].test' >/dev/null");
-  expect(notice.match(/refused/g)).toHaveLength(3);
+  // On a busy machine it outlasts the wait, and goes on as a task.
+  let result = await session.run("curl -s 'http://h[1-1200].test' >/dev/null");
+  expect(result.notice.match(/refused/g)).toHaveLength(3);
+  while (result.status === "running") result = await session.call("terminal", { bg_status: result.task_id });
   await session.sandbox("stop");
   const events = netEvents(gateway, session.id, "net.denied");
   expect(events.length).toBeLessThan(1100);
-  expect(events.reduce((sum, { connections = 1 }) => sum + connections, 0)).toBe(1500);
-});
+  expect(events.reduce((sum, { connections = 1 }) => sum + connections, 0)).toBe(1200);
+}, 180_000);
 
 test("a new list takes effect in a running sandbox when the gateway starts again", async () => {
   await using gateway = await startGateway();

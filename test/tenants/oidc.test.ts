@@ -1,23 +1,15 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { UnauthorizedError } from "@modelcontextprotocol/sdk/client/auth.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import fc from "fast-check";
-import { exportJWK, generateKeyPair, SignJWT } from "jose";
-import Provider from "oidc-provider";
-import { afterAll, expect } from "vitest";
+import { generateKeyPair, SignJWT } from "jose";
+import { expect } from "vitest";
 import { tenantName } from "../../src/config/tenants.ts";
 import { callerFrom, tenantOfClaim } from "../../src/tenants/claims.ts";
+import { serveIssuer } from "../fixtures/issuer.ts";
 import { openSession } from "../fixtures/session.ts";
 import { testWith } from "../fixtures/test.ts";
 
-const server = createServer().listen(0, "127.0.0.1");
-await once(server, "listening");
-afterAll(() => server.close());
-const issuer = `http://127.0.0.1:${server.address().port}`;
-const { privateKey } = await generateKeyPair("RS256", { extractable: true });
-const provider = new Provider(issuer, {
-  jwks: { keys: [{ ...(await exportJWK(privateKey)), kid: "key" }] },
+const { issuer, privateKey } = await serveIssuer({
   scopes: ["openid", "berth"],
   extraTokenClaims: () => ({ groups: ["engineering"] }),
   features: {
@@ -25,7 +17,6 @@ const provider = new Provider(issuer, {
     resourceIndicators: { getResourceServerInfo: () => ({ scope: "berth", accessTokenFormat: "jwt" }) },
   },
 });
-server.on("request", provider.callback());
 
 const roles = { user: ["engineering"], auditor: ["security"], admin: ["platform"] };
 const test = testWith({
@@ -48,7 +39,7 @@ async function signIn(start, login) {
   return url.searchParams.get("code");
 }
 
-async function whoIs(gateway, claims, key = privateKey) {
+function sign(gateway, claims, key = privateKey) {
   const usual = {
     iss: issuer,
     aud: `${gateway.url}/mcp`,
@@ -56,7 +47,11 @@ async function whoIs(gateway, claims, key = privateKey) {
     sub: "ada",
     groups: ["engineering"],
   };
-  const token = await new SignJWT({ ...usual, ...claims }).setProtectedHeader({ alg: "RS256", kid: "key" }).sign(key);
+  return new SignJWT({ ...usual, ...claims }).setProtectedHeader({ alg: "RS256", kid: "key" }).sign(key);
+}
+
+async function whoIs(gateway, claims, key) {
+  const token = await sign(gateway, claims, key);
   const response = await gateway.fetch("/api/session", { headers: { authorization: `Bearer ${token}` } });
   return response.ok ? response.json() : response.status;
 }
@@ -96,6 +91,12 @@ test("a token is refused for a wrong issuer, audience, expiry or key", async ({ 
   ])
     expect(await whoIs(gateway, claims), JSON.stringify(claims)).toBe(401);
   expect(await whoIs(gateway, {}, (await generateKeyPair("RS256")).privateKey)).toBe(401);
+});
+
+test("a link ends when the token that made it does", async ({ gateway }) => {
+  const exp = Math.floor(Date.now() / 1000) + 600;
+  const session = await gateway.connect({ token: await sign(gateway, { exp }) });
+  expect(Date.parse((await session.sandbox("link", { path: "." })).expires)).toBe(exp * 1000);
 });
 
 test("claims give the tenant and the role", async ({ gateway }) => {

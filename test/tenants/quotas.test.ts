@@ -1,6 +1,8 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { request } from "node:http";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { StartQueue } from "../../src/sandboxes/start-queue.ts";
 import { Addresses } from "../../src/tenants/addresses.ts";
 import { CallRates } from "../../src/tenants/call-rates.ts";
@@ -14,6 +16,7 @@ const test = testWith({
     tenants: {
       small: { max_sandboxes: 2, max_snapshots: 1 },
       lean: { max_memory: "3g", profiles: ["keyed"] },
+      narrow: { max_streams: 2 },
       slow: { calls_per_minute: 10 },
       office: { allowed_ips: ["192.0.2.0/24"] },
     },
@@ -70,6 +73,42 @@ test("calls_per_minute is exact, and a flood of refusals is counted but not all 
   expect(metrics).toContain('berth_calls_total{tenant="slow",tool="fs",outcome="ok"} 10');
   expect(metrics).toContain('berth_sandboxes{tenant="slow",state="running"} 1');
   expect(metrics).toMatch(/berth_pool_containers.*berth_starts_waiting/s);
+});
+
+test("max_streams counts streams of every kind, links too, and leaves calls alone", async ({ gateway }) => {
+  const { token, as } = await gateway.newToken("narrow");
+  const session = await gateway.connect({ token });
+  const { url } = await session.sandbox("link", { path: "." });
+  const get = (route, accept) => gateway.fetch(`/api/sandboxes/${session.id}/${route}`, { headers: { ...as, accept } });
+  const streams = await together(2, () => get("events", "text/event-stream"));
+  expect((await (await get("archive", "*/*")).json()).error.quota).toBe("max_streams");
+  expect((await fetch(url)).status).toBe(429);
+  expect((await session.fs("list")).success).toBe(true);
+  await streams[0].body.cancel();
+  await expect.poll(async () => (await fetch(url, { method: "HEAD" })).status).toBe(200);
+  await streams[1].body.cancel();
+});
+
+test("a request to a link or a preview counts in its tenant's fair share until it is answered", async ({ gateway }) => {
+  const session = await sessionOf(gateway, "sharing");
+  await session.sh(
+    `node -e 'http.createServer((_, r) => r.end()).listen(3000)' & until curl -s localhost:3000; do sleep 0.05; done`,
+  );
+  const link = await session.sandbox("link", { path: "a", upload: true });
+  const headers = { host: new URL((await session.sandbox("expose", { port: 3000 })).url).host };
+  const company = setInterval(() => gateway.fetch("/api/session").then((response) => response.text()), 100);
+  onTestFinished(() => clearInterval(company));
+  await gateway.fetch("/api/session");
+  // An upload that is never ended keeps one request open, so each later one waits for its turn.
+  const held = request(link.url, { method: "PUT" }).on("error", () => {});
+  held.write("a");
+  onTestFinished(() => void held.destroy());
+  await expect.poll(() => gateway.events(session.id, "sharing").at(-1).tool).toBe("upload");
+  for (const [url, options] of [[link.url], [gateway.url, { headers }]]) {
+    const began = performance.now();
+    await together(30, async () => (await once(request(url, options).end(), "response"))[0].resume());
+    expect(performance.now() - began).toBeGreaterThan(250);
+  }
 });
 
 test("a call's place in the quota is free again after a minute", () => {

@@ -22,7 +22,8 @@ test("a token works at once, is stored only as a hash, and stops working the mom
   expect(JSON.parse(stdout).tokens).toMatchObject([{ id: made.id, tenant: "acme", role: "user", note: "laptop" }]);
 
   expect((await gateway.cli(["token", "revoke", made.id])).code).toBe(0);
-  expect(await statusFor(gateway, made)).toBe(401);
+  const refused = await gateway.fetch("/api/sandboxes", { headers: made.as });
+  expect([refused.status, (await refused.json()).error.hint]).toEqual([401, expect.stringContaining("revoked")]);
   expect((await gateway.cli(["token", "revoke", made.id])).stderr).toContain("no token with that id");
 });
 
