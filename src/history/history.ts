@@ -33,6 +33,8 @@ export interface Quota {
 }
 
 const SETTLE_MS = 5000;
+/** From one call to the next. Making and deleting all that a workspace may hold takes fewer. */
+const MAX_EVENTS = 1000;
 
 /** The history of one sandbox's files, for as long as this process has claimed the sandbox. */
 export class History {
@@ -40,6 +42,7 @@ export class History {
   private following?: { guest: Guest; stream?: Stream; ready: Promise<void> };
   /** The calls that may change files and that the guest has not answered, with the time at which each failed. */
   private readonly unanswered = new Map<number, number | undefined>();
+  private announced = { calls: 0, events: 0 };
   private latestChanging = Number.POSITIVE_INFINITY;
   /** Pruning never runs beside work that reads old contents. */
   private readonly inTurn = pLimit(1);
@@ -186,6 +189,10 @@ export class History {
 
   private announce({ cause, call, overlaps, changes }: Step, workspace: string): void {
     if (cause !== "call" && cause !== "outside") return;
+    const { calls } = this.options.log;
+    if (this.announced.calls !== calls) this.announced = { calls, events: 0 };
+    // The history can be pruned and the audit cannot, so a guest that reports without end fills only the history.
+    if (++this.announced.events > MAX_EVENTS) return;
     const blame = cause === "call" ? { call, overlaps } : { outside: true };
     this.options.log.record("files.changed", "sandbox", { ...blame, ...describeChanges(changes, workspace) });
   }
