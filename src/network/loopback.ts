@@ -2,7 +2,9 @@ import { dockerNetworkOf } from "../config/hosts.ts";
 import type { ToolOutput } from "../wire/output.ts";
 import type { Rules } from "./rules.ts";
 
-const REFUSED = /connection refused|ECONNREFUSED|failed to connect to (localhost|127\.0\.0\.1)/i;
+/** Python tells of its last try, which is at the IPv6 address that a sandbox may lack. */
+const REFUSED =
+  /connection refused|ECONNREFUSED|cannot assign requested address|failed to connect to (localhost|127\.0\.0\.1)/i;
 const SEARCHED = 2000;
 
 /**
