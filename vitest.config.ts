@@ -9,7 +9,8 @@ export default defineConfig({
     maxWorkers: 3,
     // Each file has a gateway of its own, so a worker need not load the libraries again for each.
     isolate: false,
-    testTimeout: 60_000,
+    // A long fuzz limits its own time.
+    testTimeout: process.env.BERTH_FUZZ ? 0 : 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000 } },
   },

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { readText } from "../data/files.ts";
+import { BerthError } from "../wire/errors.ts";
 
 /** Where one sandbox's audit is. */
 export interface AuditPlace {
@@ -33,5 +34,15 @@ export function auditPlace(dataDir: string, { tenant, id }: { tenant: string; id
 /** The head is its file's first line: the file is written over in place, and never shortened. */
 export function readHead(place: AuditPlace): Head {
   const [line] = readText(place.head)?.split("\n") ?? [];
-  return line ? JSON.parse(line) : { seq: 0, hash: "", calls: 0, open: [] };
+  if (!line) return { seq: 0, hash: "", calls: 0, open: [] };
+  try {
+    const { seq, hash, calls, open } = JSON.parse(line);
+    if ([seq, calls, ...open].every((number) => Number.isInteger(number) && number >= 0) && typeof hash === "string")
+      return { seq, hash, calls, open };
+  } catch {
+    // Told below, as is a wrong shape.
+  }
+  throw new BerthError("UNAVAILABLE", `${place.head} is damaged.`, {
+    hint: "Delete it, and the head is taken from the log. A cut-off end would then no longer show.",
+  });
 }

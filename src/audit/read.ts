@@ -1,4 +1,4 @@
-import { closeSync, createReadStream, existsSync, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, createReadStream, existsSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import type { AuditEvent } from "./chain.ts";
 import type { AuditPlace } from "./place.ts";
@@ -38,7 +38,8 @@ export async function* readEvents(place: AuditPlace, query: EventQuery = {}): As
 export function parseEvent(text: string): AuditEvent | undefined {
   try {
     const event = JSON.parse(text);
-    return Number.isInteger(event.seq) && typeof event.hash === "string" ? event : undefined;
+    const { seq, type, hash } = event;
+    return Number.isInteger(seq) && typeof type === "string" && typeof hash === "string" ? event : undefined;
   } catch {
     return undefined;
   }
@@ -46,7 +47,8 @@ export function parseEvent(text: string): AuditEvent | undefined {
 
 /** The whole lines from `start` on. A last line with no newline is still being written, or never was. */
 export async function* linesFrom(path: string, start: number): AsyncGenerator<Line> {
-  if (!existsSync(path)) return;
+  // A follower asks many times a second, and mostly there is nothing new.
+  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) <= start) return;
   let begun: Buffer[] = [];
   let offset = start;
   for await (const block of createReadStream(path, { start }) as AsyncIterable<Buffer>) {

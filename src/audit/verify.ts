@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { readText } from "../data/files.ts";
 import { checkSeal } from "./chain.ts";
-import { type AuditPlace, readHead } from "./place.ts";
+import { type AuditPlace, type Head, readHead } from "./place.ts";
 import { linesFrom, parseEvent } from "./read.ts";
 
 export interface Verdict {
@@ -14,11 +14,16 @@ export interface Verdict {
 
 /** Finds the first line that was changed, added or removed. */
 export async function verifyLog(place: AuditPlace): Promise<Verdict> {
-  // Read first: a log that is being written may run ahead of its head, never behind it.
-  const head = readHead(place);
   let previous = "";
   let events = 0;
   const fault = (problem: string): Verdict => ({ ok: false, events, problem });
+  let head: Head;
+  try {
+    // Read first: a log that is being written may run ahead of its head, never behind it.
+    head = readHead(place);
+  } catch (error) {
+    return fault(`its head cannot be read: ${(error as Error).message}`);
+  }
 
   for await (const { text } of linesFrom(place.events, 0)) {
     const line = events + 1;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { linesFrom } from "../audit/read.ts";
 import { AppendFile } from "../data/append-file.ts";
 import { Blobs } from "./blobs.ts";
-import { isStep, type Line, type Stored, Timeline } from "./timeline.ts";
+import { type Change, isStep, type Line, type Stored, Timeline } from "./timeline.ts";
 
 export function historyFolder(dataDir: string, { tenant, id }: { tenant: string; id: string }): string {
   return join(dataDir, "history", tenant, id);
@@ -87,11 +87,13 @@ function encode(line: Line): string {
 function decode(text: string): Line | undefined {
   try {
     const line = JSON.parse(text);
-    const changes = line.changes?.map(([path, after]: [string, Stored | null]) => ({
+    if (!("changes" in line)) return typeof line.mark === "string" ? line : undefined;
+    const changes: Change[] = line.changes.map(([path, after]: [string, Stored | null]) => ({
       path,
       after: after ?? undefined,
     }));
-    return changes ? { ...line, changes } : line;
+    const isWhole = Number.isInteger(line.after) && changes.every(({ path }) => typeof path === "string");
+    return isWhole ? { ...line, changes } : undefined;
   } catch {
     return undefined;
   }

@@ -7,6 +7,8 @@ import { splitWords } from "./words.ts";
 
 /** Any other could pick the program (PATH), load code into it (LD_PRELOAD) or name a helper (PAGER). */
 const HARMLESS_VARIABLE = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|COLUMNS|LINES|NO_COLOR|CI)$/;
+/** A command is split on the gateway's one thread, a character at a time. */
+const MAX_SPLIT = 256 * 1024;
 
 /** A terminal call as it is run: under command lists, as one program with its arguments. Throws if it may not be. */
 export function asArgv(policy: Policy, call: TerminalArgs): TerminalArgs {
@@ -24,6 +26,12 @@ export function asArgv(policy: Policy, call: TerminalArgs): TerminalArgs {
   if (variable !== undefined)
     throw denied(rule, `The variable ${quoted(variable)} could change what runs.`, "Leave it out of `env`.");
 
+  if (!call.args && call.command.length > MAX_SPLIT)
+    throw denied(
+      rule,
+      `A command may have ${MAX_SPLIT} characters here.`,
+      "Pass its words as `args`, or text as `stdin`.",
+    );
   const words = call.args ? [call.command, ...call.args] : splitWords(call.command);
   if (!Array.isArray(words)) throw noShell(quoted(words.syntax));
   const [command = "", ...args] = words;

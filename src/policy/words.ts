@@ -12,7 +12,8 @@ export function splitWords(command: string): string[] | { syntax: string } {
     else if (character === "\\" && next && (!quote || '"\\$`\n'.includes(next))) {
       if (next !== "\n") word = (word ?? "") + next;
       at++;
-    } else if (character === "`" || (character === "$" && /[\w({'@*#?$!-]/.test(next))) return { syntax: character };
+    } else if (character === "`" || (character === "$" && expands(text.slice(at + 1, at + 3), quote)))
+      return { syntax: character };
     else if (quote) word += character;
     else if (";&|<>()\n".includes(character)) return { syntax: character };
     else if (character === " " || character === "\t") {
@@ -23,4 +24,9 @@ export function splitWords(command: string): string[] | { syntax: string } {
   }
   if (quote) return { syntax: quote };
   return word === undefined ? words : [...words, word];
+}
+
+/** Whether a `$` before `following` may be more than a dollar sign. */
+function expands(following: string, quote: string): boolean {
+  return /^([\w({['@*#?$!-]|\\\n)/.test(following) || (!quote && following.startsWith('"'));
 }

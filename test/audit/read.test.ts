@@ -19,7 +19,12 @@ test("any query gives just its events, whatever their lengths, and whatever dama
       fc.option(fc.nat(9), { nil: undefined }),
       rubbish,
       async (lengths, after, last, rubbish) => {
-        const events = lengths.map((length, index) => ({ seq: index + 1, text: "é".repeat(length), hash: "" }));
+        const events = lengths.map((length, index) => ({
+          seq: index + 1,
+          type: "",
+          text: "é".repeat(length),
+          hash: "",
+        }));
         const between = last === undefined ? `${rubbish}\n` : "";
         writeFileSync(place.events, events.map((event) => `${JSON.stringify(event)}\n${between}`).join("") + rubbish);
         const read = [];

@@ -35,8 +35,14 @@ async function checkJson(source: string): Promise<SyntaxFault | undefined> {
   let fault: SyntaxFault | undefined;
   const onError = (code: ParseErrorCode, offset: number): void => {
     const message = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");
-    fault ??= { line: lineAt(text, offset), message: message.toLowerCase() };
+    fault = { line: lineAt(text, offset), message: message.toLowerCase() };
+    throw new Error("the first fault is enough");
   };
-  visit(text, { onError }, { allowTrailingComma: true, allowEmptyContent: true });
+  try {
+    visit(text, { onError }, { allowTrailingComma: true, allowEmptyContent: true });
+  } catch {
+    // With no fault yet, it has run out of stack.
+    fault ??= { line: 1, message: "nested too deeply" };
+  }
   return fault;
 }

@@ -1,4 +1,4 @@
-import { type FilePatch, malformed, type PatchHunk } from "./file-patch.ts";
+import { type FilePatch, linesBefore, malformed, type PatchHunk } from "./file-patch.ts";
 
 /** Parses the patch whose "*** Begin Patch" is line `begin`. */
 export function parseEnvelope(lines: string[], begin: number): FilePatch[] {
@@ -15,9 +15,9 @@ export function parseEnvelope(lines: string[], begin: number): FilePatch[] {
       continue;
     }
     if (line.trimEnd() === "*** End Patch") {
-      const next = lines.findIndex((later, at) => at > index && isBegin(later));
-      if (next < 0) return files;
-      [index, hunk] = [next, undefined];
+      while (index < lines.length && !isBegin(lines[index] as string)) index++;
+      if (index === lines.length) return files;
+      hunk = undefined;
     } else if (verb === "Move to" && file?.from && file.to) Object.assign(file, { to: path, relation: "move" });
     else if (verb && verb !== "Move to") {
       files.push({
@@ -32,9 +32,9 @@ export function parseEnvelope(lines: string[], begin: number): FilePatch[] {
       if (!hunk || hunk.lines.length > 0) file.hunks.push({ lines: [], anchors: [] });
       hunk = file.hunks.at(-1) as PatchHunk;
       const [, start, anchor = ""] = /^@@(?: -(\d+)(?:,\d+)? \+[\d,]+ @@.*|(.*))/s.exec(line) ?? [];
-      if (start) hunk.start = Math.max(Number(start) - 1, 0);
+      if (start) hunk.start = linesBefore(Number(start));
       else if (anchor.replace(/@@$/, "").trim()) hunk.anchors?.push(anchor.replace(/@@$/, "").trim());
-    } else if (line.startsWith("\\") && hunk) hunk.unended = (hunk.unended ?? "") + hunk.lines.at(-1)?.[0];
+    } else if (line.startsWith("\\") && hunk) hunk.unended = (hunk.unended ?? "") + (hunk.lines.at(-1)?.[0] ?? "");
     else if (file.from ? /^[ +-]/.test(line) : line.startsWith("+")) {
       if (!hunk) file.hunks.push({ lines: [] });
       hunk = file.hunks.at(-1) as PatchHunk;

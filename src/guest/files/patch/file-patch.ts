@@ -22,6 +22,11 @@ export interface PatchHunk {
   unended?: string;
 }
 
+/** A hunk's `start`, from the number of its first line. However wrong that is, this stays a number to reckon with. */
+export function linesBefore(first: number): number {
+  return Math.min(Math.max(first - 1, 0), 2 ** 31);
+}
+
 export function malformed(index: number, problem: string): BerthError {
   return new BerthError("INVALID_ARGUMENT", `Line ${index + 1} of the patch ${problem}.`, {
     hint: 'Nothing was changed. Send a unified diff (---, +++, @@), or "*** Begin Patch", "*** Update File: path", "@@", lines that open with a space, - or +, and "*** End Patch".',

@@ -25,7 +25,7 @@ export async function placeHunks(lines: string[], hunks: PatchHunk[], path: stri
   for (const [index, hunk] of hunks.entries()) {
     const name = `Hunk ${index + 1} of ${path}`;
     const old = hunk.lines.filter((line) => line[0] !== "+").map((line) => line.slice(1).replace(/\r$/, ""));
-    const from = afterAnchors(lines, hunk, cursor, name);
+    const from = await afterAnchors(lines, hunk, cursor, name, job);
     const anchored = Boolean(hunk.anchors?.length);
     let start = Math.min(hunk.start === undefined ? (anchored ? from : Infinity) : hunk.start + drift, lines.length);
     let other: number | undefined;
@@ -48,17 +48,26 @@ export async function placeHunks(lines: string[], hunks: PatchHunk[], path: stri
   return placed;
 }
 
-function afterAnchors(lines: string[], { anchors = [] }: PatchHunk, cursor: number, name: string): number {
+async function afterAnchors(
+  lines: string[],
+  { anchors = [] }: PatchHunk,
+  cursor: number,
+  name: string,
+  job: Job,
+): Promise<number> {
   let from = 0;
   for (const [depth, anchor] of anchors.entries()) {
-    const find = (after: number, test: (line: string) => boolean): number =>
-      lines.findIndex((line, index) => index >= after && test(line)) + 1;
+    const find = (after: number, test: (line: string) => boolean): number => {
+      for (let index = after; index < lines.length; index++) if (test(lines[index] as string)) return index + 1;
+      return 0;
+    };
     const seek = (after: number): number =>
       find(after, (line) => line.trim() === anchor) || find(after, (line) => line.includes(anchor));
     // Two hunks in one class may both name it.
     const found = depth === 0 ? seek(cursor) || seek(0) : seek(from);
     if (found === 0) throw notFound(`${name}: its @@ line`, anchor, lines.join("\n"));
     from = found;
+    await job.pace();
   }
   return Math.max(from, cursor);
 }

@@ -1,13 +1,14 @@
 import { existsSync, lstatSync } from "node:fs";
+import { dirname } from "node:path";
 import { BerthError } from "../../../wire/errors.ts";
 import type { ToolOutput } from "../../../wire/output.ts";
-import { isWithin, onDisk, realEntry, realPath, resolvePath } from "../../paths.ts";
+import { onDisk, realEntry, realPath, resolvePath } from "../../paths.ts";
 import { type Change, commit, mustBeWritable } from "../change/commit.ts";
 import { describeChanges, type Revision } from "../compare/diff.ts";
 import { fitItems } from "../fit.ts";
 import type { Args, ChangeJob, Job } from "../job.ts";
 import { Source } from "../source.ts";
-import { type Document, isBinary, loadDocument } from "../text/document.ts";
+import { type Document, isBinary, loadDocument, mostToHold } from "../text/document.ts";
 import { applyHunks } from "./apply.ts";
 import { isBegin, parseEnvelope } from "./envelope.ts";
 import { type FilePatch, malformed } from "./file-patch.ts";
@@ -20,7 +21,18 @@ export async function patch({ content, dry_run }: Args<"content">, job: ChangeJo
   const revisions = await job.changing(dry_run ? [] : [...paths], async () => {
     const plan: Plan = new Map();
     const made: Revision[] = [];
-    for (const step of steps) made.push(await rehearse(step, plan, job));
+    let held = 0;
+    for (const step of steps) {
+      const revision = await rehearse(step, plan, job);
+      made.push(revision);
+      held += revision.before.length;
+      if (held > 2 ** 20 && held > 2 * mostToHold()) {
+        throw new BerthError("TOO_LARGE", "The files that the patch changes are too large to hold all at once.", {
+          hint: "Nothing was changed. Send it in parts, or use git apply in terminal.",
+        });
+      }
+      await job.pace();
+    }
     const changes = changesOf(plan);
     if (!dry_run) await commit(changes, job);
     return made;
@@ -79,7 +91,8 @@ async function rehearse(step: Step, plan: Plan, job: Job): Promise<Revision> {
       return { from, before: "", after: "" };
     }
   }
-  const replacesFile = (path: string): boolean => [...plan].some(([other, draft]) => !draft && isWithin(other, path));
+  const replacesFile = (path: string): boolean =>
+    (plan.has(path) && !plan.get(path)) || (path !== "/" && replacesFile(dirname(path)));
   if (target && target !== source && (plan.get(target) || (!replacesFile(target) && entryAt(target)))) {
     throw new BerthError("EXISTS", `${to} already exists.`, {
       hint: "Nothing was changed. Update it, or delete it first.",

@@ -1,5 +1,5 @@
 import { nameOf } from "../../paths.ts";
-import { type FilePatch, malformed, type PatchHunk } from "./file-patch.ts";
+import { type FilePatch, linesBefore, malformed, type PatchHunk } from "./file-patch.ts";
 
 /** Parses the output of `diff -u` or `git diff`. Text around the files' parts, such as a commit message, is skipped. */
 export function parseUnified(lines: string[]): FilePatch[] {
@@ -78,8 +78,8 @@ function hunkOf(header: string, body: string[]): PatchHunk {
   }
   const first = /^@@ -(\d+)/.exec(header)?.[1];
   // A hunk with no old lines names the line that it follows.
-  const start = first && Math.max(Number(first) - Number(lines.some((line) => line[0] !== "+")), 0);
-  return { lines, unended, start: typeof start === "number" ? start : undefined };
+  const onlyAdds = lines.every((line) => line[0] === "+");
+  return { lines, unended, start: first ? linesBefore(Number(first) + Number(onlyAdds)) : undefined };
 }
 
 function headerName(line: string): string | undefined {

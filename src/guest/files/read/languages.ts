@@ -76,7 +76,7 @@ export const languages: Language[] = [
   },
   {
     suffixes: "rs",
-    blanked: anyOf(slashes, /"[^"\\]*(?:\\[\s\S][^"\\]*)*"/, character),
+    blanked: anyOf(slashes, /"[^"\\]*(?:\\[\s\S][^"\\]*)*"?/, character),
     rules: [
       { pattern: /^(?:(?:pub(?:\(.*?\))?|const|async|unsafe|default|extern|"") )*fn (?<name>\w+)/ },
       { pattern: /^(?:pub(?:\(.*?\))? )?(?:unsafe )?(?<kind>struct|enum|trait|union|mod|type|const) (?<name>\w+)/ },

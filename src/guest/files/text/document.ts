@@ -41,10 +41,14 @@ export function displayed(text: string): string {
   return text.replace(/\p{Surrogate}/gu, "\ufffd");
 }
 
-/** A change holds several copies of the file, and running out of memory would end the guest and all its state. */
+/** A change holds several copies of its text, and running out of memory would end the guest and all its state. */
+export function mostToHold(): number {
+  return Math.min(MAX_WHOLE, (process.constrainedMemory() || Infinity) / 8);
+}
+
 function mustFit({ path, size }: Source): void {
   if (size < 2 ** 20) return;
-  const most = Math.min(MAX_WHOLE, (process.constrainedMemory() || Infinity) / 8);
+  const most = mostToHold();
   if (size <= most) return;
   throw new BerthError(
     "TOO_LARGE",
