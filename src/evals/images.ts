@@ -26,6 +26,7 @@ interface Entry {
   got?: Promise<Image>;
   /** This run brought it to the engine, and is to remove it. */
   ours?: boolean;
+  removed?: Promise<void>;
 }
 
 const LOG_LINES = 40;
@@ -33,6 +34,7 @@ const LOG_LINES = 40;
 /** Gets each image once, and removes it after its last trial. Tasks with the same environment/ share one. */
 export class Images {
   private readonly entries = new Map<string, Entry>();
+  private readonly fetching = new Set<Promise<Image>>();
 
   /** `trials` holds a task once for each of its trials. */
   constructor(
@@ -45,16 +47,31 @@ export class Images {
   /** `owner` is whose image it is, for messages. */
   get(environment: Environment, owner: string): Promise<Image> {
     const entry = this.entry(environment);
-    entry.got ??= this.fetch(environment, owner);
+    if (!entry.got) {
+      const got: Promise<Image> = this.fetch(environment, owner).finally(() => this.fetching.delete(got));
+      this.fetching.add(got);
+      entry.got = got;
+    }
     return entry.got;
   }
 
-  /** A trial of this task has ended, or will not run. */
-  async release(task: Task): Promise<void> {
-    for (const environment of environmentsOf(task)) {
-      const entry = this.entry(environment);
-      if (--entry.trials === 0 && entry.ours) await this.options.leftovers.remove({ image: this.nameOf(environment) });
-    }
+  /** A trial of this task has ended. */
+  release(task: Task): void {
+    for (const environment of environmentsOf(task))
+      if (--this.entry(environment).trials === 0) void this.remove(this.nameOf(environment));
+  }
+
+  /** Resolves once all are gone, those whose trials did not run too. */
+  async close(): Promise<void> {
+    await Promise.all([...this.entries.keys()].map((name) => this.remove(name)));
+  }
+
+  private async remove(image: string): Promise<void> {
+    const entry = this.entries.get(image);
+    if (!entry?.ours) return;
+    // Its steps go with it, and a build that is under way may be about to use them.
+    entry.removed ??= Promise.allSettled(this.fetching).then(() => this.options.leftovers.remove({ image }));
+    await entry.removed;
   }
 
   private async fetch(environment: Environment, owner: string): Promise<Image> {

@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import pLimit from "p-limit";
 import type { Environment } from "../config/environment.ts";
 import { tryLock } from "../data/lock.ts";
 import { createGateway } from "../gateway.ts";
@@ -8,12 +7,12 @@ import { BerthError } from "../wire/errors.ts";
 import { Images } from "./images.ts";
 import { Leftovers } from "./leftovers.ts";
 import { OutFolder } from "./out-folder.ts";
+import { type Pending, planRun } from "./plan.ts";
 import { type Results, summarize, type TrialResult } from "./reports/results.ts";
 import { writeReports } from "./reports/write.ts";
 import { findTasks } from "./tasks/find.ts";
-import { loadTask, type Task } from "./tasks/task.ts";
 import { type AgentChoice, openAgent } from "./trials/agents.ts";
-import { errorOf, runTrial } from "./trials/trial.ts";
+import { runTrial, type Setting } from "./trials/trial.ts";
 
 export interface EvalOptions {
   tasks: string;
@@ -24,7 +23,6 @@ export interface EvalOptions {
   out: string;
   rewardKey: string;
   keepImages: boolean;
-  ignoreUnknownKeys: boolean;
 }
 
 /** Hears how a run is going. */
@@ -33,11 +31,6 @@ export interface Progress {
   planned(total: number, kept: TrialResult[]): void;
   started(task: string, attempt: number): void;
   ended(result: TrialResult): void;
-}
-
-interface Planned {
-  task: Task;
-  attempt: number;
 }
 
 /** Runs the trials that the output folder lacks, and writes the reports. After an abort they cover those that ended. */
@@ -53,37 +46,26 @@ export async function runEval(
   // A server's settings have no say in a trial.
   const own = { ...environment, dataDir: out.dataDir, configFile: undefined, workspace: undefined, network: undefined };
   const gateway = await createGateway(own, "private");
+  // The concurrency is the limit here, and a trial may have several.
+  gateway.config.max_sandboxes = Number.POSITIVE_INFINITY;
   const unlock = await tryLock(gateway.folder, "eval");
   if (!unlock) throw new BerthError("BUSY", `Another \`berth eval\` is writing to ${options.out}.`);
 
   const began = Date.now();
-  const attempts = Array.from({ length: options.attempts }, (_, index) => index + 1);
-  const kept: TrialResult[] = [];
-  const refused: TrialResult[] = [];
-  const planned: Planned[] = [];
-  for (const { name, folder } of found) {
-    try {
-      const task = await loadTask(name, folder, { ...options, oracle: options.agent === "oracle" });
-      for (const warning of task.warnings) progress.line(`${name} ${warning}`);
-      for (const attempt of attempts) {
-        const verdict = out.verdictOf({ task: name, attempt }, task.digest);
-        if (verdict) kept.push(verdict);
-        else planned.push({ task, attempt });
-      }
-    } catch (error) {
-      refused.push(...attempts.map((attempt) => ({ task: name, attempt, ...errorOf(error), duration_seconds: 0 })));
-    }
-  }
+  const { kept, refused, pending, warnings } = await planRun(found, out, {
+    ...options,
+    oracle: options.agent === "oracle",
+  });
   const total = found.length * options.attempts;
+  for (const warning of warnings) progress.line(warning);
   progress.planned(total, kept);
-  // Their folders stay as they are: what refuses a task, such as a variable that is not set, may be gone next time.
   for (const result of refused) progress.ended(result);
 
   const workshop = dockerWorkshop(environment.baseImage);
   const leftovers = new Leftovers(workshop);
   const { instance } = gateway.folder;
   const images = new Images(
-    planned.map(({ task }) => task),
+    pending.map(({ task }) => task),
     { workshop, leftovers, instance, keep: options.keepImages, announce: progress.line, signal },
   );
   const { work, close } = await openAgent(options.agent, gateway);
@@ -91,31 +73,21 @@ export async function runEval(
   const ran: TrialResult[] = [];
   setMaxListeners(0, signal);
 
-  const run = async ({ task, attempt }: Planned): Promise<void> => {
-    try {
-      if (signal.aborted) return;
-      progress.started(task.name, attempt);
-      const result = {
-        task: task.name,
-        attempt,
-        ...(await runTrial(task, out.begin({ task: task.name, attempt }), setting)),
-      };
-      if (signal.aborted) return;
-      out.save(result, task.digest);
-      ran.push(result);
-      progress.ended(result);
-    } finally {
-      await images.release(task);
-    }
+  const ended = (result: TrialResult): void => {
+    ran.push(result);
+    progress.ended(result);
   };
   try {
     // The kit that each sandbox needs comes from this image.
-    if (planned.length > 0) await gateway.start("node");
-    const limit = pLimit(options.concurrency);
-    await Promise.all(planned.map((trial) => limit(run, trial)));
+    if (pending.length > 0) await gateway.start("node");
+    const queue = pending.values();
+    await Promise.all(
+      Array.from({ length: options.concurrency }, () => runInTurn(queue, out, setting, { ...progress, ended })),
+    );
   } finally {
     await close();
     await gateway.close();
+    await images.close();
     await leftovers.close();
     unlock();
   }
@@ -127,4 +99,28 @@ export async function runEval(
   });
   await writeReports(results, out);
   return results;
+}
+
+/** Takes trials from a queue that others share. Removing a sandbox is mostly waiting, so the next trial starts meanwhile. */
+async function runInTurn(
+  queue: Iterable<Pending>,
+  out: OutFolder,
+  setting: Setting,
+  progress: Progress,
+): Promise<void> {
+  let clearing: Promise<void> | undefined;
+  for (const { task, attempt } of queue) {
+    if (setting.signal.aborted) break;
+    const name = { task: task.name, attempt };
+    progress.started(task.name, attempt);
+    const { outcome, clear } = await runTrial(task, out.begin(name), setting);
+    const earlier = clearing;
+    clearing = clear().then(() => setting.images.release(task));
+    if (!setting.signal.aborted) {
+      out.save({ ...name, ...outcome }, task.digest);
+      progress.ended({ ...name, ...outcome });
+    }
+    await earlier;
+  }
+  await clearing;
 }

@@ -17,9 +17,9 @@ mcp_servers = []
 allow_internet = false
 `;
 
-async function load(files, options = {}) {
+async function load(files) {
   using suite = suiteOf({ one: task(files) });
-  const { folder, digest, ...read } = await loadTask("one", join(suite.tasks, "one"), options);
+  const { folder, digest, ...read } = await loadTask("one", join(suite.tasks, "one"), false);
   return read;
 }
 
@@ -61,8 +61,6 @@ test("each task that cannot run is an error that names the cause", async () => {
     nested: [{ toml: "[verifier.environment]\ngpus = 2" }, "verifier.environment.gpus"],
     range: [{ environment: 'network_mode = "allowlist"\nallowed_hosts = ["192.0.2.0/24"]' }, "address ranges"],
     compose: [{ "environment/docker-compose.yaml": "" }, "does not support Docker Compose"],
-    typo: [{ toml: "[agent]\ntimeout_secs = 5" }, "agent.timeout_secs: unknown key. With --ignore-unknown-keys"],
-    artifact: [{ toml: '[[artifacts]]\nsource = "a"\ntarget = "b"' }, "artifacts.0.target: unknown key"],
     comma: [{ toml: "[agent]\ntimeout_sec = 1,5" }, /line 5, is not valid TOML.*timeout_sec = 1,5/],
     unit: [{ environment: "memory = 2048" }, "environment.memory: expected a size with its unit"],
     utf16: [{ "task.toml": Buffer.from(`\ufeff${CLEAN}`, "utf16le") }, "task.toml is not UTF-8"],
@@ -81,8 +79,22 @@ test("each task that cannot run is an error that names the cause", async () => {
   expect(Object.keys(trials)).toHaveLength(Object.keys(cases).length);
   for (const [name, [, cause]] of Object.entries(cases)) expect(trials[`bad/${name}`].error).toMatch(cause);
   expect(code).toBe(2);
-  expect((await load(cases.typo[0], { ignoreUnknownKeys: true })).warnings).toEqual([
-    expect.stringContaining("agent.timeout_secs"),
+});
+
+test("a key that the format lacks stops no task, and is named once for all that have it", {
+  timeout: 120_000,
+}, async () => {
+  const extra = '[environment.setup_scripts]\nbefore = "exit 1"';
+  using suite = suiteOf({
+    a: task({ toml: extra, environment: 'gpu_types = ["T4"]' }),
+    b: task({ toml: `${extra}\n[agent]\ntimeout_secs = 5\n[[artifacts]]\nsource = "a"\ntarget = "b"` }),
+  });
+  const { results, output } = await suite.run(["--agent", "oracle"]);
+  expect(results.passed).toBe(2);
+  expect(output.match(/.*(?= is not in the format)/g).filter(Boolean)).toEqual([
+    "a and 1 more: the key environment.setup_scripts",
+    "b: the key agent.timeout_secs",
+    "b: the key artifacts.0.target",
   ]);
 });
 

@@ -1,3 +1,5 @@
+import { asBerthError } from "../../wire/errors.ts";
+
 export interface TrialResult {
   task: string;
   /** From 1. */
@@ -46,6 +48,11 @@ export function summarize(unordered: TrialResult[], run: { agent: string; planne
     duration_seconds: run.seconds,
     trials,
   };
+}
+
+export function errorOf(thrown: unknown): Pick<TrialResult, "status" | "reward" | "error"> {
+  const { message, details } = asBerthError(thrown);
+  return { status: "error", reward: null, error: [message, details.hint].filter(Boolean).join(" ") };
 }
 
 export function byTask(trials: TrialResult[]): Map<string, TrialResult[]> {

@@ -93,7 +93,7 @@ export function fillIn(env: Record<string, string>, warnings: string[]): Record<
   const filled = Object.entries(env).map(([key, written]) => {
     const [, name, fallback] = /^\$\{(\w+)(?::-(.*))?\}$/s.exec(written) ?? [];
     if (name === undefined) return [key, written];
-    if (name in process.env) warnings.push(`gets the value of $${name} from this machine`);
+    if (name in process.env) warnings.push(`the value of $${name} is taken from this machine`);
     const value = process.env[name] ?? fallback;
     if (value === undefined)
       throw new BerthError("NOT_FOUND", `task.toml: ${key} needs the variable ${name}, which is not set.`);

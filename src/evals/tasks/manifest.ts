@@ -4,17 +4,13 @@ import { parseHostRule } from "../../config/hosts.ts";
 import { size } from "../../config/units.ts";
 import { BerthError } from "../../wire/errors.ts";
 
-/** Reads a task.toml in Harbor's format. With `lenient`, it passes over keys that the format lacks, and names them. */
-export function parseManifest(text: string, lenient: boolean): { manifest: Manifest; unknown: string[] } {
+/** Reads a task.toml in Harbor's format. As in Harbor, a key that the format lacks has no effect; it is among `unknown`. */
+export function parseManifest(text: string): { manifest: Manifest; unknown: string[] } {
   const written = parseToml(text);
-  const unknown = keysOutside(written);
   const { data, error } = schema.safeParse(written);
-  const faults = (error?.issues ?? []).map(({ path, message }) => `${path.join(".")}: ${message}`);
-  if (!lenient) faults.push(...unknown.map((key) => `${key}: unknown key`));
-  if (data && faults.length === 0) return { manifest: data, unknown };
-  throw new BerthError("INVALID_ARGUMENT", `task.toml: ${faults.join("; ")}.`, {
-    hint: data && "With --ignore-unknown-keys the task runs without them, as it does in Harbor.",
-  });
+  if (data) return { manifest: data, unknown: keysOutside(written) };
+  const faults = error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
+  throw new BerthError("INVALID_ARGUMENT", `task.toml: ${faults.join("; ")}.`);
 }
 
 export type Manifest = z.infer<typeof schema>;
@@ -38,6 +34,9 @@ const word = z.union([z.string().trim().min(1), z.int().transform(String)], "exp
 const env = z
   .record(z.string().regex(/^[^=\0]+$/), z.union([z.string(), z.number(), z.boolean()]).transform(String))
   .default({});
+
+/** It tells about the task, and has no bearing on a trial. */
+const description = z.unknown().optional();
 
 /** A key whose feature Berth lacks. It may be there only to say that the task does without. */
 function unsupported(feature: string, harmless: unknown[] = []): z.ZodOptional<z.ZodUnknown> {
@@ -85,7 +84,8 @@ const environment = z.object({
   healthcheck: healthcheck.optional(),
   os: unsupported("systems other than Linux", ["linux"]),
   gpus: unsupported("GPUs"),
-  gpu_types: unsupported("GPUs"),
+  // It counts only with `gpus`.
+  gpu_types: description,
   tpu: unsupported("TPUs"),
   mcp_servers: unsupported("a task's own MCP servers"),
   skills_dir: unsupported("skills"),
@@ -112,9 +112,6 @@ const artifact = z.object({
   exclude: unsupported("leaving out part of an artifact"),
   service: unsupported("several containers", ["main"]),
 });
-
-/** It tells about the task, and has no bearing on a trial. */
-const description = z.unknown().optional();
 
 const top = z.object({
   version: description,

@@ -32,22 +32,16 @@ export interface Phase {
   timeout: number;
 }
 
-export interface LoadOptions {
-  ignoreUnknownKeys: boolean;
-  /** The agent is the task's own solution. */
-  oracle: boolean;
-}
-
-/** Throws what stands in the way of running the task in `folder`. */
-export async function loadTask(name: string, folder: string, options: LoadOptions): Promise<Task> {
-  const { manifest, unknown } = parseManifest(readTextFile(folder, "task.toml"), options.ignoreUnknownKeys);
+/** Throws what stands in the way of running the task in `folder`, by its own solution if `oracle`. */
+export async function loadTask(name: string, folder: string, oracle: boolean): Promise<Task> {
+  const { manifest, unknown } = parseManifest(readTextFile(folder, "task.toml"));
   const { agent, verifier, solution, artifacts } = manifest;
   const instruction = withoutCanary(readTextFile(folder, "instruction.md"));
-  const warnings = unknown.map((key) => `runs without the unknown key ${key}`);
+  const warnings = unknown.map((key) => `the key ${key} is not in the format, and has no effect`);
   const environment = await environmentOf(folder, manifest.environment, warnings);
   const separate = await separateOf(folder, manifest, environment, warnings);
   if (!separate?.holdsTests) checkScript(folder, "tests/test.sh");
-  if (options.oracle) checkScript(folder, "solution/solve.sh");
+  if (oracle) checkScript(folder, "solution/solve.sh");
 
   const phase = (section: Manifest["agent"], env: Record<string, string>, within: Environment): Phase => ({
     user: section.user,
@@ -62,7 +56,7 @@ export async function loadTask(name: string, folder: string, options: LoadOption
     instruction,
     artifacts,
     environment,
-    agent: phase(agent, options.oracle ? solution.env : {}, environment),
+    agent: phase(agent, oracle ? solution.env : {}, environment),
     verifier: phase(verifier, verifier.env, separate ?? environment),
     separate,
     warnings,

@@ -6,7 +6,7 @@ import { asBerthError } from "../../wire/errors.ts";
 import type { Images } from "../images.ts";
 import type { Leftovers } from "../leftovers.ts";
 import { TRIAL_FILES } from "../out-folder.ts";
-import type { TrialResult } from "../reports/results.ts";
+import { errorOf, type TrialResult } from "../reports/results.ts";
 import type { Task } from "../tasks/task.ts";
 import type { Agent } from "./agents.ts";
 import { gatherArtifacts, passArtifacts } from "./artifacts.ts";
@@ -28,8 +28,12 @@ export interface Setting {
 
 type Outcome = Omit<TrialResult, "task" | "attempt">;
 
-/** One attempt at a task, in sandboxes that end with it. Its files go to `folder`. A failure is a result too. */
-export async function runTrial(task: Task, folder: string, setting: Setting): Promise<Outcome> {
+/** One attempt at a task. Its files go to `folder`, and a failure is a result too. `clear` removes its sandboxes. */
+export async function runTrial(
+  task: Task,
+  folder: string,
+  setting: Setting,
+): Promise<{ outcome: Outcome; clear(): Promise<unknown> }> {
   const trial: Trial = { task, folder, notes: [] };
   const stages: Stage[] = [];
   const checkNeverLost = (): Promise<unknown> => Promise.all(stages.map((stage) => stage.checkNeverLost()));
@@ -71,12 +75,13 @@ export async function runTrial(task: Task, folder: string, setting: Setting): Pr
         (lost) => lost,
       ),
     );
-  } finally {
-    await Promise.all(stages.map((stage) => stage.close()));
   }
   const duration_seconds = Math.round(performance.now() - began) / 1000;
   const notes = trial.notes.length > 0 ? trial.notes : undefined;
-  return { ...verdict, duration_seconds, notes, sandbox: stages[0]?.sandbox.id };
+  return {
+    outcome: { ...verdict, duration_seconds, notes, sandbox: stages[0]?.sandbox.id },
+    clear: () => Promise.all(stages.map((stage) => stage.close())),
+  };
 }
 
 /** Both images are got first, so that no agent works in vain. */
@@ -87,9 +92,4 @@ async function placesOf(
   const own = { environment, image: await images.get(environment, name), user: agent.user };
   if (!separate) return [own];
   return [own, { environment: separate, image: await images.get(separate, `${name}'s verifier`), user: verifier.user }];
-}
-
-export function errorOf(thrown: unknown): Pick<Outcome, "status" | "reward" | "error"> {
-  const { message, details } = asBerthError(thrown);
-  return { status: "error", reward: null, error: [message, details.hint].filter(Boolean).join(" ") };
 }
