@@ -11,6 +11,7 @@ import { allow, CONFLICT, NOT_FOUND } from "./status.ts";
 
 /** Here-documents, and flags that the classic builder does not know. */
 const NEEDS_BUILDKIT = /^\s*(#\s*syntax\s*=|RUN\s+--|(RUN|COPY)\s.*<<-?["']?\w|(COPY|ADD)\s.*--(chmod|link)\b)/im;
+const MAX_BUILDS = 4;
 
 export function dockerWorkshop(baseImage: string): Workshop {
   const { docker } = connectEngine(process.env);
@@ -26,8 +27,7 @@ export function dockerWorkshop(baseImage: string): Workshop {
       // The classic builder's layers go with the image. BuildKit's stay in the engine's cache.
       if (NEEDS_BUILDKIT.test(dockerfile))
         return followBuildKit(docker, await docker.buildImage(context, { ...options, version: "2" }), work);
-      // No step is shared with another task's image: that may be removed, with its steps, in the middle of this build.
-      await follow(docker.buildImage(context, { ...options, nocache: true }), work.progress);
+      await buildClassic(docker, () => docker.buildImage(context, options), work);
     },
     async inspect(image) {
       const found = await docker.getImage(image).inspect().catch(allow(NOT_FOUND));
@@ -49,6 +49,28 @@ export function dockerWorkshop(baseImage: string): Workshop {
       return openExec(docker.getContainer(containerName(sandbox)), command, { User: user, WorkingDir: cwd, Env });
     },
   };
+}
+
+/**
+ * The classic builder does not hold the steps that it shares with another image, and fails if someone removes that
+ * image meanwhile. Its last step is then gone, which a fault of the Dockerfile's never causes, so it starts again.
+ */
+async function buildClassic(
+  docker: Docker,
+  build: () => Promise<NodeJS.ReadableStream>,
+  { progress }: ImageWork,
+): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    let step: string | undefined;
+    try {
+      return await follow(build(), (line) => {
+        step = /^ ---> ([0-9a-f]{12})$/.exec(line)?.[1] ?? step;
+        progress(line);
+      });
+    } catch (error) {
+      if (tries === MAX_BUILDS || !step || (await docker.getImage(step).inspect().catch(allow(NOT_FOUND)))) throw error;
+    }
+  }
 }
 
 type Follow = (
