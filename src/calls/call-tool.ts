@@ -1,5 +1,6 @@
 import type { Previews } from "../network/previews.ts";
 import type { Conversations } from "../sandboxes/conversations.ts";
+import { startSandbox } from "../sandboxes/make.ts";
 import type { Sandbox } from "../sandboxes/sandbox.ts";
 import type { Links } from "../tenants/links.ts";
 import { parseArguments } from "../tools/arguments.ts";
@@ -99,7 +100,7 @@ function make(route: Route, target: Target): Sandbox | Promise<Sandbox> {
     return makeSandbox({ ...route, profile: confine(route, route.profile) });
   const { caller, sandboxes, conversation } = route;
   const profile = confine(route, target.create.profile ?? (target.create.snapshot ? undefined : route.profile));
-  return sandboxes.start(caller, { ...target.create, profile, conversation });
+  return startSandbox(sandboxes, caller, { ...target.create, profile, conversation });
 }
 
 /** A call with wrong arguments makes no sandbox, but is recorded in the one that it was meant for. */

@@ -1,5 +1,7 @@
 import type { Conversations } from "../sandboxes/conversations.ts";
-import { type Sandbox, sandboxNotFound } from "../sandboxes/sandbox.ts";
+import { createSandbox } from "../sandboxes/make.ts";
+import { sandboxNotFound } from "../sandboxes/names.ts";
+import type { Sandbox } from "../sandboxes/sandbox.ts";
 import type { Scope } from "../tools/tool.ts";
 import { BerthError } from "../wire/errors.ts";
 
@@ -35,7 +37,7 @@ export function makeSandbox(route: Route): Sandbox {
   const { caller, sandboxes, argument, conversation, profile } = route;
   const name = argument === "new" ? undefined : (route.name ?? caller.sandbox);
   if (argument !== "new" && name === undefined && conversation === undefined) throw noSandbox(route);
-  return sandboxes.create(caller, { name, profile, conversation });
+  return createSandbox(sandboxes, caller, { name, profile, conversation });
 }
 
 export function noSandbox({ caller, conversation, name = caller.sandbox }: Route): BerthError {

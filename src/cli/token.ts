@@ -53,7 +53,7 @@ export function tokenCommand(): Command {
 async function create({ tenant, role, sandbox, allTenants, expires, note, json }: CreateOptions): Promise<void> {
   const { tenantName } = await import("../config/tenants.ts");
   const { duration } = await import("../config/units.ts");
-  const { checkName } = await import("../sandboxes/sandboxes.ts");
+  const { checkName } = await import("../sandboxes/names.ts");
   const badName = tenantName.safeParse(tenant).error?.issues[0];
   if (badName) throw wrong(`--tenant ${JSON.stringify(tenant)}: ${badName.message}`);
   if (sandbox !== undefined) checkName(sandbox);

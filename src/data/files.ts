@@ -1,4 +1,4 @@
-import { linkSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { linkSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { BerthError } from "../wire/errors.ts";
 
 /** Reads one of our own files. Undefined if there is none. */
@@ -18,6 +18,11 @@ export function readText(path: string): string | undefined {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     throw error;
   }
+}
+
+/** The names of a folder's JSON files, without that ending. */
+export function jsonNames(folder: string): string[] {
+  return readdirSync(folder).flatMap((file) => (file.endsWith(".json") ? [file.slice(0, -5)] : []));
 }
 
 /** A reader, or a start after a kill, finds the old contents or the new, never a part. */

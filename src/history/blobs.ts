@@ -1,34 +1,13 @@
-import { hash as digest } from "node:crypto";
-import { closeSync, existsSync, fstatSync, mkdirSync, openSync, readdirSync, readSync, rmSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, mkdirSync, openSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import { AppendFile } from "../data/append-file.ts";
 import { BerthError } from "../wire/errors.ts";
 import { createPace } from "../wire/pace.ts";
+import { encodeRecord, isList, keyOf, type Location, type Pack, readContents, readRecord, scanPack } from "./pack.ts";
 
-interface Pack {
-  path: string;
-  fd: number;
-}
-
-interface Location {
-  pack: Pack;
-  offset: number;
-  /** With its header. */
-  length: number;
-}
-
-/** A record: its kind (1 byte), the length of its body (4), the SHA-256 of what the body holds (32), then the body. */
-const HEADER = 37;
-const Kind = { base: 0xb0, list: 1, compressed: 2 };
 const MAX_KEYS = 1_000_000;
-const MIN_COMPRESSED = 256;
-const FAST = { params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 16 } };
 
-/**
- * One sandbox's file contents, each distinct chunk once, in a few files that only grow. A key is a chunk's SHA-256, or
- * `+` and the SHA-256 of a list of keys, which stands for their contents joined. Only the sandbox's claimant may write.
- */
+/** One sandbox's file contents, each distinct chunk once, in a few packs that only grow. Only its claimant may write. */
 export class Blobs {
   /** What the packs take on disk. */
   size = 0;
@@ -50,8 +29,10 @@ export class Blobs {
     const numbers = names.map((name) => Number.parseInt(name, 10)).sort((a, b) => a - b);
     // All are opened at once: an open pack can still be read when its writer has compacted it away.
     for (const [index, pack] of numbers.map((number) => blobs.openPack(number)).entries()) {
+      const { size, whole } = await scanPack(pack, blobs.index);
+      blobs.size += size;
       // Nothing is written after a torn record, nor is one cut off: the next pack takes over.
-      blobs.number = (numbers[index] as number) + ((await blobs.scan(pack)) ? 0 : 1);
+      blobs.number = (numbers[index] as number) + (whole ? 0 : 1);
     }
     return blobs;
   }
@@ -62,12 +43,12 @@ export class Blobs {
   }
 
   putChunk(chunk: Buffer): string {
-    return this.put(chunk, 0);
+    return this.put(chunk, false);
   }
 
   /** The key of these contents joined. */
   join(keys: string[]): string {
-    if (keys.length > 1) return this.put(Buffer.from(keys.join("\n")), Kind.list);
+    if (keys.length > 1) return this.put(Buffer.from(keys.join("\n")), true);
     return keys[0] ?? this.putChunk(Buffer.alloc(0));
   }
 
@@ -80,7 +61,7 @@ export class Blobs {
     // A log that was appended to a million times is a list that deep, so there is no recursion.
     const stack = [key];
     for (let next = stack.pop(); next; next = stack.pop()) {
-      if (next.startsWith("+")) stack.push(...this.parts(next).reverse());
+      if (isList(next)) stack.push(...this.parts(next).reverse());
       else yield this.get(next);
     }
   }
@@ -94,7 +75,7 @@ export class Blobs {
       if (!location) continue;
       live.add(next);
       size += location.length;
-      if (next.startsWith("+")) stack.push(...this.parts(next));
+      if (isList(next)) stack.push(...this.parts(next));
     }
     return size;
   }
@@ -111,7 +92,7 @@ export class Blobs {
       const pace = createPace();
       for (const key of live) {
         const location = this.index.get(key);
-        if (location && this.retiring.has(location.pack)) this.append(key, this.record(location));
+        if (location && this.retiring.has(location.pack)) this.append(key, readRecord(location));
         await pace();
       }
       await (this.writer as Blobs["writer"])?.file.sync();
@@ -136,21 +117,11 @@ export class Blobs {
     await this.writer?.file.close();
   }
 
-  private put(bytes: Buffer, kind: number): string {
-    const hash = digest("sha256", bytes, "buffer");
-    const key = keyOf(kind, hash);
+  private put(contents: Buffer, list: boolean): string {
+    const key = keyOf(contents, list);
     this.pinned.add(key);
     const known = this.index.get(key);
-    if (known && !this.retiring.has(known.pack)) return key;
-    const packed = bytes.length < MIN_COMPRESSED ? bytes : brotliCompressSync(bytes, FAST);
-    const compressed = packed.length < bytes.length;
-    const body = compressed ? packed : bytes;
-    const record = Buffer.allocUnsafe(HEADER + body.length);
-    record.writeUInt8(Kind.base | kind | (compressed ? Kind.compressed : 0));
-    record.writeUInt32BE(body.length, 1);
-    hash.copy(record, 5);
-    body.copy(record, HEADER);
-    this.append(key, record);
+    if (!known || this.retiring.has(known.pack)) this.append(key, encodeRecord(key, contents));
     return key;
   }
 
@@ -174,40 +145,12 @@ export class Blobs {
   }
 
   private get(key: string): Buffer {
-    try {
-      const record = this.record(this.index.get(key) as Location);
-      const body = record.subarray(HEADER);
-      const bytes = record.readUInt8() & Kind.compressed ? brotliDecompressSync(body) : body;
-      if (key.endsWith(digest("sha256", bytes))) return bytes;
-    } catch {
-      // Told below, as is a wrong hash.
-    }
+    const location = this.index.get(key);
+    const contents = location && readContents(key, location);
+    if (contents) return contents;
     // Forgotten, so that it is stored again if it is ever sent again.
     this.index.delete(key);
     throw new BerthError("UNAVAILABLE", `The stored contents ${key} are missing or damaged.`);
-  }
-
-  private record({ pack, offset, length }: Location): Buffer {
-    const record = Buffer.allocUnsafe(length);
-    return record.subarray(0, readSync(pack.fd, record, 0, length, offset));
-  }
-
-  /** Whether the pack is whole. */
-  private async scan(pack: Pack): Promise<boolean> {
-    const { size } = fstatSync(pack.fd);
-    const header = Buffer.alloc(HEADER);
-    const pace = createPace();
-    this.size += size;
-    for (let offset = 0; offset < size; ) {
-      readSync(pack.fd, header, 0, HEADER, offset);
-      const kind = header.readUInt8();
-      const length = HEADER + header.readUInt32BE(1);
-      if ((kind & ~3) !== Kind.base || offset + length > size) return false;
-      this.index.set(keyOf(kind, header.subarray(5)), { pack, offset, length });
-      offset += length;
-      await pace();
-    }
-    return true;
   }
 
   private openPack(number: number): Pack {
@@ -219,8 +162,4 @@ export class Blobs {
   private pathOf(number: number): string {
     return join(this.folder, `${number}.pack`);
   }
-}
-
-function keyOf(kind: number, hash: Buffer): string {
-  return (kind & Kind.list ? "+" : "") + hash.toString("hex");
 }

@@ -4,7 +4,7 @@ import type { AuditLog } from "../audit/log.ts";
 import type { Profile } from "../config/schema.ts";
 import { atMost } from "../wire/at-most.ts";
 import type { FollowParams, NotRestored } from "../wire/changes.ts";
-import { asBerthError, BerthError } from "../wire/errors.ts";
+import { BerthError } from "../wire/errors.ts";
 import type { Guest } from "../wire/guest.ts";
 import type { Stream } from "../wire/stream.ts";
 import { isWithin } from "../wire/within.ts";
@@ -12,7 +12,7 @@ import { describeChanges, explainLeft } from "./describe.ts";
 import { planBuild } from "./plan.ts";
 import { MAX_CHANGES, pruneAll, prunePast } from "./prune.ts";
 import { putBack } from "./put-back.ts";
-import { Recorder } from "./recorder.ts";
+import { type Quota, recordWithin } from "./quota.ts";
 import { Store } from "./store.ts";
 import type { Step, Stored } from "./timeline.ts";
 
@@ -23,13 +23,6 @@ export interface HistoryOptions {
   /** Tells the model something, in its next result. */
   notify(notice: string): void;
   quota: Quota;
-}
-
-/** A tenant's `max_history`. */
-export interface Quota {
-  grew(bytes: number): void;
-  /** Prunes if the tenant is over it, and says whether there is room then. */
-  makeRoom(): Promise<boolean>;
 }
 
 const SETTLE_MS = 5000;
@@ -156,34 +149,15 @@ export class History {
   }
 
   private record(guest: Guest, store: Store, interrupted: FollowParams["interrupted"]): Stream {
-    const { log, quota, profile } = this.options;
+    const { log, profile } = this.options;
     const { workspace, history_skip: skip } = profile();
     const mounts = profile().mounts.map(({ target, read_only }) => ({ target: resolve(target), read_only }));
     const stream = guest.open("changes", { skip, mounts, after: log.calls - 1, interrupted } satisfies FollowParams);
-    let counted = store.size;
-    const count = (): void => {
-      quota.grew(Math.max(0, store.size - counted));
-      counted = store.size;
+    const stored = (step: Step): void => {
+      this.announce(step, workspace);
+      if (store.timeline.changeCount > MAX_CHANGES) this.prune(0).catch(() => {});
     };
-    const recorder = new Recorder(stream, {
-      store,
-      workspace,
-      calls: () => log.calls,
-      onMount: this.onMount,
-      makeRoom: async () => {
-        count();
-        const hasRoom = (await quota.makeRoom()) && !store.blobs.full;
-        counted = store.size;
-        if (!hasRoom) this.options.notify(FULL);
-        return hasRoom;
-      },
-      stored: (step) => {
-        count();
-        this.announce(step, workspace);
-        if (store.timeline.changeCount > MAX_CHANGES) this.prune(0).catch(() => {});
-      },
-    });
-    recorder.run().catch((cause) => stream.destroy(notStored(cause)));
+    recordWithin(this.options, stream, { store, workspace, calls: () => log.calls, onMount: this.onMount, stored });
     return stream;
   }
 
@@ -212,14 +186,4 @@ export class History {
 
 export function isOnMount({ workspace, mounts }: Profile, path: string): boolean {
   return mounts.some(({ target }) => isWithin(resolve(target), resolve(workspace, path)));
-}
-
-const FULL = "History is full (max_history), so the contents of some files are not kept and cannot be restored.";
-
-function notStored(cause: unknown): BerthError {
-  const { code, message } = asBerthError(cause);
-  const known = code === "DISK_FULL" || code === "TOO_LARGE";
-  return new BerthError(known ? code : "UNAVAILABLE", `The history cannot be stored, so nothing was run: ${message}`, {
-    hint: "Try again. If it goes on failing, the operator must make room in Berth's data folder.",
-  });
 }

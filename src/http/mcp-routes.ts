@@ -1,7 +1,7 @@
 import type { Handler } from "hono";
 import type { Config } from "../config/schema.ts";
 import { type McpEndpoint, rpcError } from "../mcp/endpoint.ts";
-import { checkName } from "../sandboxes/sandboxes.ts";
+import { checkName } from "../sandboxes/names.ts";
 import { profileFor } from "../tenants/profiles.ts";
 import { readBody, TOO_LARGE } from "./body.ts";
 import type { Env } from "./env.ts";

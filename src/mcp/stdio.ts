@@ -4,7 +4,7 @@ import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/s
 import type { Environment } from "../config/environment.ts";
 import { profileNamed } from "../config/profiles.ts";
 import { createGateway } from "../gateway.ts";
-import { checkName } from "../sandboxes/sandboxes.ts";
+import { checkName } from "../sandboxes/names.ts";
 import { admin } from "../tenants/caller.ts";
 import { createServer } from "./server.ts";
 

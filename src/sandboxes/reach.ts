@@ -1,10 +1,11 @@
+import { dockerNetworkOf } from "../config/hosts.ts";
 import type { Profile } from "../config/schema.ts";
 import { BerthError } from "../wire/errors.ts";
 import type { SandboxRecord } from "./records.ts";
 
 /** What a profile's containers can reach and write to, which is fixed when each is made. Undefined for the usual. */
 export function reachOf({ mounts, network, policy }: Profile): string | undefined {
-  const docker = typeof network === "object" && "docker" in network ? network.docker : undefined;
+  const docker = dockerNetworkOf(network);
   const { read_only } = policy;
   const folders = mounts.map((mount) => [mount.source, mount.target, mount.read_only, mount.hide]);
   return folders.length > 0 || docker || read_only ? JSON.stringify({ folders, docker, read_only }) : undefined;

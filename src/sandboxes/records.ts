@@ -1,7 +1,8 @@
 import { createHash, randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { readJson, readText, writeJson, writeOnce } from "../data/files.ts";
+import { jsonNames, readJson, readText, writeJson, writeOnce } from "../data/files.ts";
+import { createPace } from "../wire/pace.ts";
 
 export interface SandboxRecord {
   id: string;
@@ -45,6 +46,11 @@ export function isSandboxId(text: string): boolean {
   return /^sb_[0-9a-f]{32}$/.test(text);
 }
 
+/** It has no container, and only its history can tell what its files were. */
+export function isGone({ state }: SandboxRecord): boolean {
+  return state === "removed" || state === "destroyed";
+}
+
 /** The sandboxes' records and names in a data folder, which several processes may share. */
 export class Records {
   private readonly folder: string;
@@ -69,7 +75,21 @@ export class Records {
 
   ids(): string[] {
     mkdirSync(this.folder, { recursive: true });
-    return readdirSync(this.folder).flatMap((file) => (file.endsWith(".json") ? [file.slice(0, -5)] : []));
+    return jsonNames(this.folder);
+  }
+
+  /** Reads them all, and lets other work run meanwhile. */
+  async *each(onDamaged: (error: unknown) => void): AsyncGenerator<SandboxRecord> {
+    const pace = createPace();
+    for (const id of this.ids()) {
+      await pace();
+      try {
+        const record = this.read(id);
+        if (record) yield record;
+      } catch (error) {
+        onDamaged(error);
+      }
+    }
   }
 
   /** Stores a new record. False, with nothing stored, if its name is taken. */

@@ -6,6 +6,7 @@ import type { Guest } from "../wire/guest.ts";
 import { guestSettings, type Wanted } from "./containers.ts";
 import { DiskLimit } from "./disk-limit.ts";
 import type { GuestLink, LinkListener } from "./guest-link.ts";
+import { sandboxNotFound } from "./names.ts";
 import { checkReach, reachOf } from "./reach.ts";
 import type { SandboxRecord } from "./records.ts";
 import type { SandboxServices } from "./services.ts";
@@ -302,10 +303,4 @@ export class Sandbox extends StoredSandbox {
     this.link = undefined;
     this.admitted = false;
   }
-}
-
-export function sandboxNotFound(reference: string): BerthError {
-  return new BerthError("SANDBOX_NOT_FOUND", `There is no sandbox ${JSON.stringify(reference.slice(0, 100))}.`, {
-    hint: 'Pass sandbox: "new" to make one, or list them with the sandbox tool.',
-  });
 }

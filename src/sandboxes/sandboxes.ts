@@ -1,25 +1,15 @@
-import { name as nameSchema } from "../config/schema.ts";
-import { type Caller, checkMayWork, mayReach } from "../tenants/caller.ts";
-import { profileFor, usualProfile } from "../tenants/profiles.ts";
-import { BerthError } from "../wire/errors.ts";
-import { admit, checkNamed, checkRoom } from "./capacity.ts";
-import { auditFailure } from "./claim.ts";
+import { type Caller, mayReach } from "../tenants/caller.ts";
+import { admit } from "./capacity.ts";
+import type { GuestLink } from "./guest-link.ts";
+import { sandboxNotFound } from "./names.ts";
 import type { Pool } from "./pool.ts";
-import { isSandboxId, newSandboxId, type SandboxRecord } from "./records.ts";
+import { isSandboxId, type SandboxRecord } from "./records.ts";
 import { Retention } from "./retention.ts";
-import { Sandbox, sandboxNotFound } from "./sandbox.ts";
+import { Sandbox } from "./sandbox.ts";
 import type { SandboxServices } from "./services.ts";
 import { type Snapshot, type Snapshots, snapshotNotFound } from "./snapshots.ts";
 
-export interface NewSandbox {
-  name?: string;
-  profile?: string;
-  snapshot?: string;
-  /** The hash of the conversation that makes it. */
-  conversation?: string;
-}
-
-/** Finds and makes sandboxes. What it holds in memory is a cache of the records in the data folder. */
+/** Finds sandboxes. What it holds in memory is a cache of the records in the data folder. */
 export class Sandboxes {
   readonly retention: Retention;
   private readonly known = new Map<string, Sandbox>();
@@ -129,68 +119,11 @@ export class Sandboxes {
     return record;
   }
 
-  /** Makes the record at once, so that calls that arrive together find it. Its first call starts the container. */
-  create(caller: Caller, { name, conversation, ...wanted }: NewSandbox): Sandbox {
-    const { config, records } = this.services;
-    const snapshot = wanted.snapshot === undefined ? undefined : this.snapshotFor(caller, wanted.snapshot);
-    const profile = profileFor(
-      config,
-      caller.tenant,
-      wanted.profile ?? snapshot?.profile ?? usualProfile(config, caller.tenant),
-    );
-    this.checkMayMake(caller, profile.name, name);
-    const warm = snapshot ? undefined : this.pool?.take(profile);
-    this.pool?.stock(profile);
-
-    const now = new Date().toISOString();
-    const record: SandboxRecord = {
-      id: warm?.id ?? newSandboxId(),
-      tenant: caller.tenant,
-      name,
-      profile: profile.name,
-      state: "new",
-      created: now,
-      last_used: now,
-      cwd: snapshot?.cwd,
-      conversations: [],
-      made_in: conversation,
-      ephemeral: (!this.pool && name === undefined) || undefined,
-      snapshot: snapshot?.id,
-    };
-    try {
-      if (!records.add(record)) throw nameTaken(name);
-    } catch (error) {
-      warm?.link.close();
-      throw error instanceof BerthError ? error : auditFailure(error);
-    }
-    const sandbox = new Sandbox(record, this.services, warm?.started);
+  /** `warm` is its container, if that comes from the pool. */
+  add(record: SandboxRecord, warm?: Promise<GuestLink>): Sandbox {
+    const sandbox = new Sandbox(record, this.services, warm);
     this.known.set(record.id, sandbox);
     return sandbox;
-  }
-
-  /** Makes a sandbox and starts it. If it cannot start, nothing is left of it, and its name is free. */
-  async start(caller: Caller, wanted: NewSandbox): Promise<Sandbox> {
-    const sandbox = this.create(caller, wanted);
-    try {
-      await sandbox.use(() => sandbox.guest());
-    } catch (error) {
-      await sandbox.remove("destroyed", "it could not start").catch(() => {});
-      throw error;
-    }
-    return sandbox;
-  }
-
-  /** A new sandbox with a copy of all the files of `source`. */
-  async fork(caller: Caller, source: Sandbox, wanted: Pick<NewSandbox, "name" | "conversation">): Promise<Sandbox> {
-    // An admin's fork stays with the tenant whose files it holds.
-    const owner = { ...caller, tenant: source.record.tenant };
-    this.checkMayMake(owner, source.record.profile, wanted.name);
-    const snapshot = await this.snapshots.take(source, "fork");
-    try {
-      return await this.start(owner, { ...wanted, snapshot: snapshot.id });
-    } finally {
-      this.snapshots.release(snapshot);
-    }
   }
 
   async destroy(sandbox: Sandbox, reason: string): Promise<void> {
@@ -215,44 +148,12 @@ export class Sandboxes {
     return snapshot;
   }
 
-  private checkMayMake(caller: Caller, profile: string, name?: string): void {
-    const { config } = this.services;
-    checkMayWork(caller);
-    if (name !== undefined) checkName(name);
-    if (caller.sandbox !== undefined && name !== caller.sandbox) {
-      throw new BerthError("DENIED", `This token reaches only the sandbox ${caller.sandbox}.`, {
-        hint: `Use that one: pass sandbox: "${caller.sandbox}", or --sandbox ${caller.sandbox} on the command line.`,
-        rule: "sandbox",
-      });
-    }
-    if (name !== undefined && this.find(caller, name)) throw nameTaken(name);
-    if (name !== undefined) checkNamed(caller.tenant, this.all(), config);
-    checkRoom({ tenant: caller.tenant, profile }, this.all(), config);
-  }
-
   private byId(id: string): Sandbox | undefined {
-    let sandbox = this.known.get(id);
+    const sandbox = this.known.get(id);
     if (sandbox || this.ended.has(id)) return sandbox;
     const record = this.services.records.read(id);
-    if (record?.state === "destroyed") this.ended.set(id, record);
-    if (!record || record.state === "destroyed") return undefined;
-    sandbox = new Sandbox(record, this.services);
-    this.known.set(id, sandbox);
-    return sandbox;
+    if (record?.state !== "destroyed") return record && this.add(record);
+    this.ended.set(id, record);
+    return undefined;
   }
-}
-
-export function checkName(name: string): void {
-  const fault =
-    name === "new" || isSandboxId(name)
-      ? "it would be taken for an id"
-      : nameSchema.safeParse(name).error?.issues[0]?.message;
-  if (fault)
-    throw new BerthError("INVALID_ARGUMENT", `${JSON.stringify(name.slice(0, 100))} cannot name a sandbox: ${fault}.`);
-}
-
-function nameTaken(name?: string): BerthError {
-  return new BerthError("EXISTS", `There is a sandbox named ${name} already.`, {
-    hint: `Pass sandbox: "${name}" to use it, or choose another name.`,
-  });
 }

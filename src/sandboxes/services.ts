@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.ts";
 import type { DataFolder } from "../data/folder.ts";
-import type { Quota } from "../history/history.ts";
+import type { Quota } from "../history/quota.ts";
 import type { Outside } from "../network/outside.ts";
 import type { CallRates } from "../tenants/call-rates.ts";
 import type { Metrics } from "../tenants/metrics.ts";

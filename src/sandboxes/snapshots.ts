@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../config/schema.ts";
 import { tenantNamed } from "../config/tenants.ts";
-import { readJson, writeJson } from "../data/files.ts";
+import { jsonNames, readJson, writeJson } from "../data/files.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { quotaExceeded } from "../tenants/quota.ts";
 import { BerthError } from "../wire/errors.ts";
@@ -79,8 +79,7 @@ export class Snapshots {
   }
 
   all(): Snapshot[] {
-    const ids = readdirSync(this.folder).flatMap((file) => (file.endsWith(".json") ? [file.slice(0, -5)] : []));
-    return ids.flatMap((id) => readJson<Snapshot>(this.path(id)) ?? []);
+    return jsonNames(this.folder).flatMap((id) => readJson<Snapshot>(this.path(id)) ?? []);
   }
 
   /** Removes those that are past their time, and that no sandbox needs. `sandboxes` gives all that still have files. */

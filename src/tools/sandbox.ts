@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { tenantNamed } from "../config/tenants.ts";
 import { describeSandbox } from "../sandboxes/describe.ts";
+import { forkSandbox } from "../sandboxes/make.ts";
 import type { Sandbox } from "../sandboxes/sandbox.ts";
 import type { Sandboxes } from "../sandboxes/sandboxes.ts";
 import { profilesOf } from "../tenants/profiles.ts";
@@ -92,7 +93,7 @@ const actions: Record<Args["action"], Action> = {
   fork: {
     optional: ["name"],
     async run({ name }, { caller, conversation, sandbox, sandboxes }) {
-      return { fork: (await sandboxes.fork(caller, sandbox, { name, conversation })).id };
+      return { fork: (await forkSandbox(sandboxes, caller, sandbox, { name, conversation })).id };
     },
   },
   expose: {

@@ -1,8 +1,9 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import type { z } from "zod";
 import type { Previews } from "../network/previews.ts";
+import type { NewSandbox } from "../sandboxes/make.ts";
 import type { Sandbox } from "../sandboxes/sandbox.ts";
-import type { NewSandbox, Sandboxes } from "../sandboxes/sandboxes.ts";
+import type { Sandboxes } from "../sandboxes/sandboxes.ts";
 import type { Caller } from "../tenants/caller.ts";
 import type { Links } from "../tenants/links.ts";
 import type { ToolOutput } from "../wire/output.ts";

@@ -7,6 +7,7 @@ import { type CallResult, orThrow } from "../../calls/run-call.ts";
 import { upload } from "../../calls/transfer.ts";
 import { profileNamed } from "../../config/profiles.ts";
 import type { Profile } from "../../config/schema.ts";
+import { createSandbox } from "../../sandboxes/make.ts";
 import type { Sandbox } from "../../sandboxes/sandbox.ts";
 import type { Caller } from "../../tenants/caller.ts";
 import type { ToolSpec } from "../../tools/tool.ts";
@@ -71,7 +72,7 @@ export class Stage {
       tools: base.tools.filter((tool) => tool !== "sandbox"),
     };
     config.profiles.set(this.profile.name, this.profile);
-    this.sandbox = sandboxes.create(RUNNER, { profile: this.profile.name });
+    this.sandbox = createSandbox(sandboxes, RUNNER, { profile: this.profile.name });
     setting.leftovers.expect({ container: this.sandbox.id });
   }
 
