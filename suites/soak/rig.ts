@@ -1,0 +1,67 @@
+import { appendFileSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { privateEnginePid } from "../../src/runtime/docker/find-engine.ts";
+import { startGateway } from "../../test/fixtures/gateway.ts";
+import { SIDE_FOLDER, startSideEngine } from "../side-engine.ts";
+
+export const POOL = 2;
+
+/** An engine and a gateway that the soak starts, and so may end and start again. */
+export async function startRig(report) {
+  if (privateEnginePid(SIDE_FOLDER))
+    throw new Error(`Another run uses the engine in ${SIDE_FOLDER}, or was killed in the last two minutes.`);
+  const holds = [await startSideEngine()];
+  const [{ docker, env }] = holds;
+
+  const BERTH_DATA_DIR = join(report.folder, "data");
+  const NODE_OPTIONS = `--expose-gc --import=${new URL("probe.mjs", import.meta.url)}`;
+  mkdirSync(BERTH_DATA_DIR);
+  const gateway = await startGateway({
+    config: { profiles: { default: { pool: POOL } } },
+    env: { ...env, BERTH_DATA_DIR, NODE_OPTIONS },
+  });
+  const watchGateway = () => {
+    const child = gateway.process;
+    child.once("exit", (code, signal) => {
+      appendFileSync(join(report.folder, "gateway.log"), gateway.output);
+      if (!child.killed) report.problem("gateway", `it ended by itself (${signal ?? code})`);
+      for (const line of gateway.output.match(/^(\{"level":[56]0|\(node:\d+\)).*/gm) ?? [])
+        report.problem("gateway", `it logged ${line}`);
+    });
+  };
+  watchGateway();
+
+  // A restart that is under way must end before the rig can be closed, and none may begin after.
+  const [gatewayTurn, engineTurn] = [pLimit(1), pLimit(1)];
+  const containers = () => docker.listContainers({ all: true, filters: gateway.filters() });
+  return {
+    docker,
+    gateway,
+    containers,
+    restartGateway: (downMs) =>
+      gatewayTurn(async () => {
+        await gateway.kill();
+        await sleep(downMs);
+        await gateway.start().then(watchGateway);
+      }),
+    restartEngine: (signal) =>
+      engineTurn(async () => {
+        process.kill(privateEnginePid(SIDE_FOLDER), signal);
+        while (privateEnginePid(SIDE_FOLDER)) await sleep(50);
+        holds.push(await startSideEngine());
+      }),
+    async close() {
+      const holdForGood = (inTurn) => new Promise((held) => inTurn(() => new Promise(() => held())));
+      await Promise.all([gatewayTurn, engineTurn].map(holdForGood));
+      await gateway.kill();
+      for (const { Id } of await containers())
+        await docker
+          .getContainer(Id)
+          .remove({ force: true, v: true })
+          .catch(() => {});
+      for (const hold of holds) await hold.release();
+    },
+  };
+}
