@@ -12,11 +12,6 @@ export const duration = quantity(
   "a time such as 30s, 10m, 24h or 7d",
 );
 
-export function formatSize(bytes: number): string {
-  const power = Math.max(0, Math.min(4, Math.floor(Math.log2(bytes) / 10)));
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
-}
-
 function quantity(units: Record<string, number>, expected: string): z.ZodType<number, unknown> {
   return z.unknown().transform((input, context) => {
     const [, amount, unit = ""] = /^\s*(\d+(?:\.\d+)?)\s*([a-z]*)\s*$/i.exec(String(input)) ?? [];

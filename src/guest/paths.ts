@@ -26,6 +26,7 @@ export function outsideAllowed({ settings }: Context, path: string): BerthError 
   return new BerthError("DENIED", `${path} is outside the allowed folders, or a link leads out of them.`, {
     hint: `The allowed folders are: ${settings.policy.allow_dirs?.join(", ") || "none"}.`,
     rule: "allow_dirs",
+    allow_dirs: settings.policy.allow_dirs,
   });
 }
 

@@ -1,8 +1,8 @@
 import type { Config } from "../config/schema.ts";
 import { tenantNamed } from "../config/tenants.ts";
-import { formatSize } from "../config/units.ts";
 import { quotaExceeded } from "../tenants/quota.ts";
 import type { BerthError } from "../wire/errors.ts";
+import { formatSize } from "../wire/text/size.ts";
 import { stopIfIdle } from "./idle.ts";
 import type { SandboxRecord } from "./records.ts";
 import type { Sandbox } from "./sandbox.ts";

@@ -1,7 +1,7 @@
-import { formatSize } from "../config/units.ts";
 import { atMost } from "../wire/at-most.ts";
 import { BerthError } from "../wire/errors.ts";
 import { addNotice, type ToolOutput } from "../wire/output.ts";
+import { formatSize } from "../wire/text/size.ts";
 import { DiskMeter, type MeterOptions } from "./disk-meter.ts";
 import type { Sandbox } from "./sandbox.ts";
 

@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { sandboxWithLog, steps } from "../../test/fixtures/timeline.ts";
 import { button, callRow, confirm, consoleTest, expectText, link } from "./console.ts";
 
-const test = await consoleTest();
+const test = await consoleTest({ config: { profiles: { narrow: { policy: { allow_dirs: ["/tmp"] } } } } });
 
 test("an empty server shows how to connect, and the page follows an MCP client live", async ({
   gateway,
@@ -228,4 +228,32 @@ test("a burst of calls leaves no gap in the timeline, and the keys walk through 
   await callRow(page, { call: 121 }).getByRole("button").first().focus();
   for (const key of ["ArrowDown", "j", "k", "Enter"]) await page.keyboard.press(key);
   await expectText(callRow(page, { call: 120 })).toContain("is_dir: true");
+});
+
+test("where the workspace is not allowed, the files tab offers the folders that are", async ({
+  gateway,
+  page,
+  open,
+}) => {
+  const session = await gateway.connect({ path: "/mcp?profile=narrow" });
+  await session.fs("write", { path: "/tmp/allowed.txt", content: "a" });
+  await open(`sandboxes/${session.id}/files`);
+  await button(page, "/tmp").click();
+  await button(page, "allowed.txt").waitFor();
+});
+
+test("a diff shows a change of line ends", async ({ page, open, session }) => {
+  await session.sh("printf 'same\\r\\nline\\n' > a.txt");
+  const edit = await session.run("printf 'same\\r\\nline\\r\\n' > a.txt");
+  await open(`sandboxes/${session.id}`);
+  await expectText(callRow(page, edit).locator(".diff .line")).toBe(" same\n-line\n+line\\r");
+});
+
+test("a change of filter while earlier entries load is no error", async ({ gateway, page, open }) => {
+  await open(`sandboxes/${await sandboxWithLog(gateway, steps(200))}`);
+  await page.route(/before=/, () => {});
+  await Promise.all([page.waitForRequest(/before=/), button(page, "Show earlier").click()]);
+  await page.getByRole("radio", { name: "Failures" }).check();
+  await page.getByText("Nothing matches").waitFor();
+  expect(await page.getByRole("alert").allTextContents()).toEqual([]);
 });

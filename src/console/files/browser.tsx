@@ -5,6 +5,7 @@ import { useAction, useLoad } from "../load.ts";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { Empty, Failure } from "../ui/notes.tsx";
 import { Text } from "../ui/text.tsx";
+import { AllowedFolders } from "./allowed.tsx";
 import { download } from "./download.ts";
 import { Folder, type Listing } from "./folder.tsx";
 import { FileView } from "./view.tsx";
@@ -93,6 +94,7 @@ function Browser({ id }: { id: string }): VNode {
         <input ref={picker} type="file" multiple hidden onChange={(event) => onPick(event.currentTarget)} />
       </div>
       <Failure error={transfer.error ?? error} />
+      <AllowedFolders error={error} onFolder={go} />
       {file && <FileView key={file} id={id} path={file} onFolder={() => go(file)} />}
       {!file && listing && <Folder listing={listing} onFolder={go} onFile={setFile} onDownload={save} />}
     </div>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import { formatBytes, formatTime } from "../format.ts";
+import { formatSize } from "../../wire/text/size.ts";
+import { formatTime } from "../format.ts";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { Empty } from "../ui/notes.tsx";
 import { Text } from "../ui/text.tsx";
@@ -47,7 +48,7 @@ export function Folder({ listing: { path, items, total, next_offset }, onFolder,
                     </span>
                   </button>
                 </td>
-                <td>{!isFolder && formatBytes(size)}</td>
+                <td>{!isFolder && formatSize(size)}</td>
                 <td>{permissions}</td>
                 <td>{formatTime(mtime)}</td>
                 <td>

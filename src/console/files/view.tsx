@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { BerthError } from "../../wire/errors.ts";
+import { formatSize } from "../../wire/text/size.ts";
 import { callTool } from "../api.ts";
-import { formatBytes } from "../format.ts";
 import { useLoad } from "../load.ts";
 import { Code } from "../ui/code.tsx";
 import { Failure } from "../ui/notes.tsx";
@@ -26,7 +26,7 @@ export function FileView({ id, path, onFolder }: { id: string; path: string; onF
   return (
     <div class="card file-view">
       <p class="muted">
-        {formatBytes(file.size)}
+        {formatSize(file.size)}
         {file.has_more && ". This is its start: download it for the rest."}
       </p>
       <Pictures images={file.images} />

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
+import { formatSize } from "../../wire/text/size.ts";
 import type { Sandbox } from "../api.ts";
-import { formatBytes } from "../format.ts";
 
 const labels: Record<Sandbox["state"], string> = {
   new: "Not started",
@@ -21,8 +21,8 @@ export function State({ sandbox: { state } }: { sandbox: Sandbox }): VNode {
 export function Memory({ sandbox: { memory } }: { sandbox: Sandbox }): VNode {
   if (!memory) return <span class="muted">–</span>;
   return (
-    <span class="memory" title={`of ${formatBytes(memory.limit)}`}>
-      <progress value={memory.used} max={memory.limit} aria-label="Memory" /> {formatBytes(memory.used)}
+    <span class="memory" title={`of ${formatSize(memory.limit)}`}>
+      <progress value={memory.used} max={memory.limit} aria-label="Memory" /> {formatSize(memory.used)}
     </span>
   );
 }

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Review } from "../../history/review.ts";
-
 import { count, shortPath } from "../format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Text } from "../ui/text.tsx";
@@ -73,7 +72,9 @@ interface Line {
 function linesOf(diff: string): Line[] {
   const lines: Line[] = [];
   let at: { before: number; after: number } | undefined;
-  for (const text of diff.split(/\r?\n/)) {
+  // A carriage return shows on a changed line, where it may be all that has changed.
+  for (const line of diff.split("\n")) {
+    const text = line.startsWith(" ") ? line.replace(/\r$/, "") : line;
     const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(text);
     if (hunk) at = { before: Number(hunk[1]), after: Number(hunk[2]) };
     else if (text.startsWith("diff ")) at = undefined;

@@ -49,11 +49,16 @@ export function useEntries(id: string, filter: EntryFilter): Shown & { loadMore(
 
   const loadMore = async (): Promise<void> => {
     const before = state.entries?.at(-1)?.seq;
-    const { entries, more, ended } = await read({ before }, following.current);
-    setState((old) => {
-      const [last] = old.entries?.slice(-1) ?? [];
-      return last?.seq === before ? { entries: [...(old.entries ?? []), ...entries], more, ended } : old;
-    });
+    const signal = following.current;
+    try {
+      const { entries, more, ended } = await read({ before }, signal);
+      setState((old) =>
+        old.entries?.at(-1)?.seq === before ? { entries: [...(old.entries ?? []), ...entries], more, ended } : old,
+      );
+    } catch (error) {
+      // The filter has changed, so these entries are no longer wanted.
+      if (!signal?.aborted) throw error;
+    }
   };
   return { ...state, loadMore };
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { AuditEvent } from "../../audit/chain.ts";
-import { count, formatBytes, formatDuration, formatTime, shortPath } from "../format.ts";
+import { formatSize } from "../../wire/text/size.ts";
+import { count, formatDuration, formatTime, shortPath } from "../format.ts";
 import { Icon, type IconName } from "../ui/icon.tsx";
 import { Text } from "../ui/text.tsx";
 
@@ -20,7 +21,7 @@ export function EventRow({ event }: { event: AuditEvent }): VNode {
       {typeof connections === "number" && <span class="badge">{count(connections, "connection")}</span>}
       {type === "net.allowed" && bytes_sent !== undefined && (
         <span class="traffic">
-          ↑ {formatBytes(Number(bytes_sent))} ↓ {formatBytes(Number(bytes_received ?? 0))}
+          ↑ {formatSize(Number(bytes_sent))} ↓ {formatSize(Number(bytes_received ?? 0))}
         </span>
       )}
       <span class="duration">{typeof duration_ms === "number" && formatDuration(duration_ms)}</span>

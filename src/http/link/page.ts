@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { html, raw } from "hono/html";
-import { formatSize } from "../../config/units.ts";
 import type { BerthError } from "../../wire/errors.ts";
+import { formatSize } from "../../wire/text/size.ts";
 import { statusOf } from "../errors.ts";
 
 /** A plain form, so that it needs no script. `sent` is the file that has just come through it. */

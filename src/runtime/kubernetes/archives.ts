@@ -3,8 +3,8 @@ import { rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Duplex, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { formatSize } from "../../config/units.ts";
 import { BerthError } from "../../wire/errors.ts";
+import { formatSize } from "../../wire/text/size.ts";
 import { answerOf } from "./chores.ts";
 
 const STALL_MS = 60_000;
