@@ -1,4 +1,4 @@
-import { execFile, execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -9,6 +9,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { installConda } from "../../scripts/setup/packages.ts";
 import { connectEngine } from "../../src/runtime/docker/connect.ts";
 import { imageState, STAND_IN } from "../../src/runtime/docker/images.ts";
+import { copyCheckout, sh } from "../checkout.ts";
 import { freePort } from "../free-port.ts";
 
 const { docker, address } = connectEngine(process.env);
@@ -42,8 +43,8 @@ async function sandboxes({ all }) {
 }
 
 beforeAll(async () => {
-  const copy = `git ls-files -coz --exclude-standard | tar -c --null -T - | tar -x -C "$0" && chown -R ${owner} "$0"`;
-  execFileSync("sh", ["-c", copy, checkout]);
+  await copyCheckout(checkout);
+  await sh(checkout, `chown -R ${owner} .`);
   // Only the gateway's own image is told of the stand-in: the gateway finds it by itself.
   if (standIn && !env.BERTH_BASE_IMAGE) await compose("build", "--build-arg", `BASE_IMAGE=${standIn}`);
   await compose("up", "--wait");
