@@ -42,6 +42,9 @@ const commands = [
 ];
 for (const command of commands) program.addCommand(command());
 
+// Node keeps quiet about what libraries use only while they are in node_modules, and ours are bundled.
+process.noDeprecation ||= true;
+
 // A reader such as `head` may leave early.
 process.stdout.on("error", () => process.exit());
 
