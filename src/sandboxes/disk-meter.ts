@@ -23,11 +23,14 @@ const MAX_WAIT_MS = 8000;
 const SPARE_MS = 250;
 /** A measurement that nothing prompts takes at most this share of the time. */
 const SHARE = 1 / 20;
+/** In a crowd all calls are slow, as they queue. Each neighbour spaces the precautions out, lest they crowd out the calls. */
+const CROWD_MS = 10;
 
 /**
  * Decides when to measure a sandbox's files. With each answer the guest tells how much room the engine's disk has, and
  * a sandbox cannot have grown by more than that has moved: most calls need no measurement. As the guest may lie, every
- * running sandbox is measured in its turn too, at about one a second for all the idle ones together.
+ * running sandbox is measured in its turn too, at about one a second for all the idle ones together, and ten for
+ * the busy ones.
  */
 export class DiskMeter {
   used = 0;
@@ -36,6 +39,8 @@ export class DiskMeter {
   private calls = 0;
   private timer?: NodeJS.Timeout;
   private wait = QUIET_MS;
+  /** `CROWD_MS` for each neighbour, as of the last look. */
+  private crowding = 0;
   private readonly inTurn = pLimit(1);
 
   constructor(private readonly options: MeterOptions) {}
@@ -51,7 +56,7 @@ export class DiskMeter {
     });
     // What a neighbour deletes can hide what a call writes, so a call that is slow anyway is always measured.
     const ran = performance.now() - Math.max(began, this.options.link()?.startedAt ?? 0);
-    const slow = ran > Math.max(100, this.last.cost / SHARE);
+    const slow = ran > Math.max(100, this.last.cost / SHARE, this.crowding);
     // A measurement that found it over the threshold may still be under judgement, even if that has stopped the sandbox.
     const judging = (): boolean => this.used > this.options.threshold();
     const running = this.options.link() !== undefined;
@@ -75,7 +80,11 @@ export class DiskMeter {
   /** For when the sandbox is doing something. It goes on, ever less closely, for as long as the sandbox runs. */
   watch(): void {
     this.activeAt = performance.now();
-    if (!this.timer || this.wait > BUSY_MS) this.lookIn(BUSY_MS);
+    if (!this.timer || this.wait > this.busyMs) this.lookIn(this.busyMs);
+  }
+
+  private get busyMs(): number {
+    return Math.min(Math.max(BUSY_MS, this.crowding), TASK_MS);
   }
 
   private get suspect(): boolean {
@@ -103,7 +112,7 @@ export class DiskMeter {
       this.timer = undefined;
       const quiet = this.calls > 0 ? 0 : performance.now() - this.activeAt;
       if (this.calls > 0 || this.options.link())
-        this.lookIn(Math.min(Math.max(quiet / 4, BUSY_MS), tasks > 0 ? TASK_MS : QUIET_MS));
+        this.lookIn(Math.min(Math.max(quiet / 4, this.busyMs), tasks > 0 ? TASK_MS : QUIET_MS));
     }, ms).unref();
     this.timer = timer;
   }
@@ -115,7 +124,9 @@ export class DiskMeter {
     // A quiet sandbox's heartbeat is news enough, and a guest that stays silent must not hold up its measurement.
     const news = this.wait < QUIET_MS ? await atMost(TASK_MS, link.ping()) : undefined;
     const active = this.calls > 0 || this.activeAt >= this.last.at;
-    const turn = active ? AFTER_CALL_MS : Math.max(QUIET_MS, this.options.neighbours() * 1000);
+    const neighbours = this.options.neighbours();
+    this.crowding = neighbours * CROWD_MS;
+    const turn = active ? Math.max(AFTER_CALL_MS, neighbours * 100) : Math.max(QUIET_MS, neighbours * 1000);
     if (this.suspect || performance.now() - this.last.at > Math.max(turn, this.last.cost / SHARE)) await this.read();
     return Number(news?.tasks ?? 0);
   }
