@@ -87,12 +87,28 @@ function startOf(path: string, { after = 0, last = Number.POSITIVE_INFINITY }: E
   if ((after === 0 && last === Number.POSITIVE_INFINITY) || !existsSync(path)) return 0;
   const file = openSync(path, "r");
   try {
+    const { size } = fstatSync(file);
     let count = 0;
-    for (const { text, end } of linesBefore(file, fstatSync(file).size)) {
+    for (const { text, end } of linesBefore(
+      file,
+      last === Number.POSITIVE_INFINITY ? justPast(file, size, after) : size,
+    )) {
       if (count++ >= last || (parseEvent(text)?.seq ?? after + 1) <= after) return end;
     }
     return 0;
   } finally {
     closeSync(file);
   }
+}
+
+/** An offset that is a block or so past the event `seq`, found by halving. Damage only makes it later. */
+function justPast(file: number, size: number, seq: number): number {
+  let [low, high] = [0, size];
+  while (high - low > BLOCK) {
+    const middle = Math.floor((low + high) / 2);
+    const [line] = linesBefore(file, middle);
+    if (line && (parseEvent(line.text)?.seq ?? 0) > seq) high = middle;
+    else low = middle;
+  }
+  return high;
 }
