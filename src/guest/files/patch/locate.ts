@@ -22,16 +22,17 @@ export async function placeHunks(lines: string[], hunks: PatchHunk[], path: stri
     const hint = "Nothing was changed. Give the hunk more context, or name its function after @@.";
     throw ambiguous(rival.name, [rival.start + 1, rival.other + 1], hint);
   };
+  const file = { lines, placesOf: indexer(lines, hunks, job) };
   for (const [index, hunk] of hunks.entries()) {
     const name = `Hunk ${index + 1} of ${path}`;
-    const old = hunk.lines.filter((line) => line[0] !== "+").map((line) => line.slice(1).replace(/\r$/, ""));
+    const old = oldLines(hunk);
     const from = await afterAnchors(lines, hunk, cursor, name, job);
     const anchored = Boolean(hunk.anchors?.length);
     let start = Math.min(hunk.start === undefined ? (anchored ? from : Infinity) : hunk.start + drift, lines.length);
     let other: number | undefined;
     if (old.length > 0) {
       // The context may repeat the anchor's own line.
-      const places = await findPlaces(lines, old, hunk, anchored ? Math.max(from - 1, cursor) : from, start, job);
+      const places = await findPlaces(file, old, hunk, anchored ? Math.max(from - 1, cursor) : from, start, job);
       if (places.length === 0) throw notFound(name, old.join("\n"), lines.join("\n"));
       const expected = hunk.start === undefined ? 0 : start;
       start = places.reduce((best, place) => (Math.abs(place - expected) < Math.abs(best - expected) ? place : best));
@@ -46,6 +47,27 @@ export async function placeHunks(lines: string[], hunks: PatchHunk[], path: stri
   }
   mustBeOnlyReading(lines.length);
   return placed;
+}
+
+function oldLines({ lines }: PatchHunk): string[] {
+  return lines.filter((line) => line[0] !== "+").map((line) => line.slice(1).replace(/\r$/, ""));
+}
+
+type PlacesOf = (firstLine: string) => Promise<number[]>;
+
+/** Where a hunk's first line is, but for white space at its end. One pass over the file serves all the hunks. */
+function indexer(lines: string[], hunks: PatchHunk[], job: Job): PlacesOf {
+  let index: Map<string | undefined, number[]> | undefined;
+  return async (firstLine) => {
+    if (!index) {
+      index = new Map(hunks.map((hunk) => [oldLines(hunk)[0]?.trimEnd(), []]));
+      for (const [at, line] of lines.entries()) {
+        index.get(line.trimEnd())?.push(at);
+        if (at % 256 === 0) await job.pace();
+      }
+    }
+    return index.get(firstLine.trimEnd()) ?? [];
+  };
 }
 
 async function afterAnchors(
@@ -74,7 +96,7 @@ async function afterAnchors(
 
 /** Exact places if there are any, else those that differ only in white space at the ends of lines. */
 async function findPlaces(
-  lines: string[],
+  { lines, placesOf }: { lines: string[]; placesOf: PlacesOf },
   old: string[],
   hunk: PatchHunk,
   from: number,
@@ -85,12 +107,14 @@ async function findPlaces(
   const atEnd = hunk.atEnd || /[ -]/.test(hunk.unended ?? "");
   const exactlyAt = (at: number): boolean => old.every((line, index) => line === lines[at + index]);
   if (hunk.start !== undefined && !atEnd && expected >= from && exactlyAt(expected)) return [expected];
+  const first = atEnd ? Math.max(last, from) : from;
+  const candidates = (await placesOf(old[0] as string)).filter((at) => at >= first && at <= last);
   for (const plain of [(line: string) => line, (line: string) => line.trimEnd()]) {
     const wanted = old.map(plain);
     const places: number[] = [];
-    for (let at = atEnd ? Math.max(last, from) : from; at <= last; at++) {
+    for (const [tried, at] of candidates.entries()) {
       if (wanted.every((line, index) => line === plain(lines[at + index] as string))) places.push(at);
-      if (at % 256 === 0) await job.pace();
+      if (tried % 256 === 0) await job.pace();
     }
     if (places.length > 0) return places;
   }
