@@ -1,10 +1,13 @@
 import { dirname } from "node:path/posix";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { promisify } from "node:util";
 import { type Pack, pack } from "tar-stream";
 import { createPace } from "../wire/pace.ts";
 import type { Blobs } from "./blobs.ts";
 import { blobOf, byPath, type Stored } from "./timeline.ts";
+
+const SMALL = 64 * 1024;
 
 /** A state of the workspace as a tar archive, none of whose entries can land outside the folder it is unpacked in. */
 export function archiveOf(tree: Map<string, Stored>, blobs: Blobs): AsyncIterable<Buffer> {
@@ -15,6 +18,7 @@ export function archiveOf(tree: Map<string, Stored>, blobs: Blobs): AsyncIterabl
 
 async function fill(archive: Pack, tree: Map<string, Stored>, blobs: Blobs): Promise<void> {
   const pace = createPace();
+  const addWhole = promisify<Parameters<Pack["entry"]>[0], Buffer, void>(archive.entry.bind(archive));
   const folders = new Set(["."]);
   const links: { name: string; linkname: string }[] = [];
   for (const { path: name, entry } of [...tree].map(([path, entry]) => ({ path, entry })).sort(byPath)) {
@@ -25,8 +29,11 @@ async function fill(archive: Pack, tree: Map<string, Stored>, blobs: Blobs): Pro
       folders.add(name);
       archive.entry({ name: `${name}/`, type: "directory", mode: entry.mode & 0o777 });
     } else if (entry.type === "file") {
-      const sink = archive.entry({ name, size: entry.size, mode: entry.mode & 0o777 });
-      await pipeline(Readable.from(blobs.read(blobOf(entry) as string)), sink);
+      const header = { name, size: entry.size, mode: entry.mode & 0o777 };
+      const chunks = blobs.read(blobOf(entry) as string);
+      // Setting up a pipeline costs more than a small file does.
+      if (entry.size > SMALL) await pipeline(Readable.from(chunks), archive.entry(header));
+      else await addWhole(header, Buffer.concat([...chunks]));
     }
     await pace();
   }

@@ -30,11 +30,13 @@ export async function compareLines(before: string, after: string, context: numbe
   const middles = [before, after].map((text) => text.slice(head, text.length - tail));
   if (middles.reduce((sum, text) => sum + lineAt(text, text.length, terminator), 0) > MAX_LINES) return undefined;
   const [old = [], fresh = []] = middles.map((text) => splitLines(text, terminator));
-  const runs = await findRuns(old, fresh);
   const coarse: Run[] = [
     { sign: "-", lines: old },
     { sign: "+", lines: fresh },
   ];
+  // A file that was added or deleted needs no search.
+  const runs =
+    old.length > 0 && fresh.length > 0 ? await findRuns(old, fresh) : coarse.filter(({ lines }) => lines.length > 0);
   return { hunks: group(runs ?? coarse, lineAt(before, head, terminator) - 1, context), minimal: runs !== undefined };
 }
 
