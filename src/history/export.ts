@@ -1,3 +1,4 @@
+import type { AuditLog } from "../audit/log.ts";
 import { auditPlace, readHead } from "../audit/place.ts";
 import { linesFrom } from "../audit/read.ts";
 import type { Profile } from "../config/schema.ts";
@@ -5,7 +6,7 @@ import { BerthError } from "../wire/errors.ts";
 import { archiveOf } from "./archive.ts";
 import { noSuchCall } from "./calls.ts";
 import { type ChangeSummary, describeChanges, describePaths } from "./describe.ts";
-import { isOnMount } from "./history.ts";
+import { type History, isOnMount } from "./history.ts";
 import { changesIn, isInGit, patchOf, type Span } from "./patch.ts";
 import { safeRestore, safeUndo } from "./revert.ts";
 import { type Review, review } from "./review.ts";
@@ -26,6 +27,11 @@ export class Past implements AsyncDisposable {
   static async open(dataDir: string, sandbox: { tenant: string; id: string }): Promise<Past> {
     const place = auditPlace(dataDir, sandbox);
     return new Past(await Store.open(historyFolder(dataDir, sandbox)), place.events, readHead(place).calls);
+  }
+
+  /** Lends the past that this process has in memory. An undo waits meanwhile, so `read` must not wait for a client. */
+  static borrow<T>(history: History, log: AuditLog, read: (past: Past) => T | Promise<T>): Promise<T> {
+    return history.reading(async (store) => read(new Past(store, log.place.events, log.calls)));
   }
 
   changes(span: Span): ChangeSummary[] {

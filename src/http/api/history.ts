@@ -37,7 +37,7 @@ export const historyRoutes: Route[] = [
     summary: "The paths that changed in one call, or between two",
     query: span,
     answers: [z.object({ changes })],
-    handle: (request) => withLatest(request, (past) => ({ changes: past.changes(request.query) })),
+    handle: async (request) => withAtHand(await settled(request), (past) => ({ changes: past.changes(request.query) })),
   }),
   route({
     method: "GET",
@@ -45,8 +45,8 @@ export const historyRoutes: Route[] = [
     summary: "A patch of what changed in one call, or between two",
     query: span,
     answers: [exportFormats.patch],
-    handle: (request) =>
-      withLatest(request, (past) =>
+    handle: async (request) =>
+      withStored(await settled(request), (past) =>
         sendStream(request.c, { "content-type": exportFormats.patch }, past.patch(request.query)),
       ),
   }),
@@ -57,7 +57,7 @@ export const historyRoutes: Route[] = [
     query: span,
     answers: [reviewed],
     // Only what is stored already: a page asks for this at each change, and must not keep the sandbox scanning.
-    handle: (request) => withStored(request, (past) => past.review(request.query)),
+    handle: (request) => withAtHand(request, (past) => past.review(request.query)),
   }),
   route({
     method: "GET",
@@ -66,10 +66,10 @@ export const historyRoutes: Route[] = [
       "What an undo or a restore would change, or why it would be refused. It changes, starts and records nothing",
     query: z.strictObject({ action: z.enum(["undo", "restore"]), call: call.unwrap() }),
     answers: [reviewed.extend({ not_restored: z.array(z.string()) })],
-    handle(request) {
+    async handle(request) {
       const { gateway, caller, id, query } = request;
       const { profile } = gateway.sandboxes.get(caller, id);
-      return withLatest(request, (past) => past.preview(query.action, query.call, profile));
+      return withAtHand(await settled(request), (past) => past.preview(query.action, query.call, profile));
     },
   }),
   route({
@@ -81,9 +81,9 @@ export const historyRoutes: Route[] = [
       call: call.describe("As of the end of this call. Default: now"),
     }),
     answers: Object.values(exportFormats),
-    handle(request) {
+    async handle(request) {
       const { format, call } = request.query;
-      return withLatest(request, (past) =>
+      return withStored(await settled(request), (past) =>
         sendStream(request.c, { "content-type": exportFormats[format] }, past.export(format, call)),
       );
     },
@@ -112,9 +112,15 @@ export const historyRoutes: Route[] = [
 type Read = (past: Past) => object | Promise<object>;
 
 /** A sandbox that is running is looked at first. None is started. */
-async function withLatest(request: ApiRequest, read: Read): Promise<object> {
+async function settled(request: ApiRequest): Promise<ApiRequest> {
   await request.gateway.sandboxes.find(request.caller, request.id)?.history?.settle();
-  return withStored(request, read);
+  return request;
+}
+
+/** For an answer that is made in one go. Reading the journal afresh would take longer with each call made. */
+function withAtHand(request: ApiRequest, read: Read): Promise<object> {
+  const sandbox = request.gateway.sandboxes.find(request.caller, request.id);
+  return sandbox?.history ? Past.borrow(sandbox.history, sandbox.log, read) : withStored(request, read);
 }
 
 function withStored({ gateway, caller, id }: ApiRequest, read: Read): Promise<object> {
