@@ -14,6 +14,7 @@ export interface TokenRecord extends Pick<Caller, "id" | "tenant" | "role" | "sa
 }
 
 type Stored = TokenRecord & { sha256: string };
+type Loaded = { path: string; hash: Buffer; caller: Caller };
 
 /**
  * The tokens that `berth token` makes, one file each. A file never changes, and revoking deletes it, so a running
@@ -21,7 +22,7 @@ type Stored = TokenRecord & { sha256: string };
  */
 export class Tokens {
   private readonly folder: string;
-  private readonly read = new Map<string, { path: string; hash: Buffer; caller: Caller }>();
+  private readonly read = new Map<string, Loaded>();
 
   constructor(dataDir: string) {
     this.folder = join(dataDir, "tokens");
@@ -73,14 +74,14 @@ export class Tokens {
     }
   }
 
-  private live(id: string): { hash: Buffer; caller: Caller } | undefined {
+  private live(id: string): Loaded | undefined {
     const found = this.read.get(id) ?? this.load(id);
     if (found && Date.now() < (found.caller.until ?? Number.POSITIVE_INFINITY) && existsSync(found.path)) return found;
     this.read.delete(id);
     return undefined;
   }
 
-  private load(id: string): { path: string; hash: Buffer; caller: Caller } | undefined {
+  private load(id: string): Loaded | undefined {
     const path = this.path(id);
     const stored = readJson<Stored>(path);
     if (!stored) return undefined;

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { canonicalHost, parseHostRule } from "../../src/config/hosts.ts";
 import { Egress } from "../../src/network/egress.ts";
 import { Tally } from "../../src/network/tally.ts";
+import { fuzz } from "../fixtures/fuzz.ts";
 import { serve } from "./servers.ts";
 
 const PUBLIC = "93.184.215.14";
@@ -171,8 +172,7 @@ test("a day's flood of connections makes a bounded number of events, which count
 
 test("whatever is taken as a host rule holds nothing but a host", () => {
   const unit = fc.constantFrom(..."ab1.*:[]/@ \n-é", "::1", ":80", "*.");
-  const property = fc.property(fc.string({ unit, maxLength: 8 }), (written) => {
+  return fuzz(2000, [fc.string({ unit, maxLength: 8 })], (written) => {
     expect(parseHostRule(written)?.host ?? "*").toMatch(/^(\*|(\*\.)?[\w.-]+|[\da-f:]+)$/);
   });
-  fc.assert(property, { seed: 6, numRuns: 2000 });
 });

@@ -5,6 +5,7 @@ import { text } from "node:stream/consumers";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { maskStream } from "../../src/network/mask.ts";
+import { fuzz } from "../fixtures/fuzz.ts";
 import { containerOf } from "../fixtures/gateway.ts";
 import { testWith } from "../fixtures/test.ts";
 import { certificateFor, netEvents, serve } from "./servers.ts";
@@ -94,8 +95,7 @@ test("another profile inherits no secret", async ({ gateway }) => {
 test("the value is masked wherever the chunks of an answer are cut", async () => {
   const value = "abababac";
   const chunks = fc.array(fc.constantFrom("a", "ab", "abab", "ac", "bac", value, "x"), { maxLength: 20 });
-  const property = fc.asyncProperty(chunks, async (parts) => {
+  await fuzz(300, [chunks], async (parts) => {
     expect(await text(Readable.from(parts).pipe(maskStream(value)))).toBe(parts.join("").replaceAll(value, "********"));
   });
-  await fc.assert(property, { seed: 6, numRuns: 300 });
 });

@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { afterAll, expect } from "vitest";
 import { startsAnother } from "../../src/policy/launchers.ts";
 import { splitWords } from "../../src/policy/words.ts";
+import { fuzz } from "../fixtures/fuzz.ts";
 import { tarOf } from "../fixtures/tar.ts";
 import { testWith } from "../fixtures/test.ts";
 
@@ -156,8 +157,7 @@ test("a program's name of megabytes is judged at once", () => {
 test("quoted words come back as they were", () => {
   const single = (word) => `'${word.replaceAll("'", "'\\''")}'`;
   const double = (word) => `"${word.replace(/["\\$`]/g, "\\$&")}"`;
-  const property = fc.property(fc.array(fc.string()), fc.constantFrom(single, double), (words, quote) => {
+  return fuzz(100, [fc.array(fc.string()), fc.constantFrom(single, double)], (words, quote) => {
     expect(splitWords(words.map(quote).join(" "))).toEqual(words);
   });
-  fc.assert(property, { seed: 1 });
 });

@@ -5,6 +5,7 @@ import { generateKeyPair, SignJWT } from "jose";
 import { expect } from "vitest";
 import { tenantName } from "../../src/config/tenants.ts";
 import { callerFrom, tenantOfClaim } from "../../src/tenants/claims.ts";
+import { fuzz } from "../fixtures/fuzz.ts";
 import { serveIssuer } from "../fixtures/issuer.ts";
 import { openSession } from "../fixtures/session.ts";
 import { testWith } from "../fixtures/test.ts";
@@ -115,13 +116,12 @@ test("claims give the tenant and the role", async ({ gateway }) => {
 
 test("any claim's value gets a safe name that is its own", () => {
   const value = fc.oneof(fc.string({ unit: "binary" }), fc.string(), fc.constantFrom("default", "nul", "a.", "../a"));
-  const property = fc.property(value, (text) => {
+  return fuzz(500, [value], (text) => {
     const values = [...new Set([text, text.toUpperCase(), `${text}.`, tenantOfClaim(text)])];
     const names = values.map(tenantOfClaim);
     expect(new Set([...names, "default"]).size).toBe(values.length + 1);
     for (const name of names) tenantName.parse(name);
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
 test("client-config gives web clients a URL to sign in at or, with no issuer, one that holds the token", async ({

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { beforeDraft } from "../../wire/drafts.ts";
 import { asBerthError, BerthError } from "../../wire/errors.ts";
 import type { Context } from "../context.ts";
 
@@ -9,7 +10,7 @@ export function explain(thrown: unknown, { settings }: Context): BerthError {
   if (name === "AbortError") return new BerthError("UNAVAILABLE", "The call was cancelled.");
   if (thrown instanceof BerthError) return error;
   // A failure on a temporary file is one of the folder that was to hold it.
-  const [path = "the file", other] = [failed, dest].map((named) => named?.replace(/\/\.berth-[0-9a-f-]{36}.*/s, ""));
+  const [path = "the file", other] = [failed, dest].map((named) => named && beforeDraft(named));
   const either = other ? `${path} or ${other}` : path;
   const denied: Words = [`Permission denied: ${either}`, `Check its mode with stat, or work in ${settings.workspace}.`];
   const words: Record<string, Words> = {

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync } from "node:fs";
+import { isWithin } from "../../wire/within.ts";
 import type { Call } from "../context.ts";
-import { isWithin, onDisk } from "../paths.ts";
+import { onDisk } from "../paths.ts";
 
 /**
  * The one way to a change. `paths` are real: all that the work may make, alter or remove, a folder standing for all

@@ -1,9 +1,9 @@
 import type { FsArgs } from "../../wire/args/fs.ts";
 import type { ToolOutput } from "../../wire/output.ts";
 import type { Handler } from "../context.ts";
+import { copy, move } from "./change/copy-and-move.ts";
 import { edit } from "./change/edit.ts";
 import { deleteFile, mkdir, rmdir, touch } from "./change/entries.ts";
-import { copy, move } from "./change/transfer.ts";
 import { write } from "./change/write.ts";
 import { diff } from "./compare/diff.ts";
 import { duplicates, hash } from "./compare/hash.ts";

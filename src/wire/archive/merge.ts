@@ -1,11 +1,9 @@
 import * as fs from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { BerthError } from "../errors.ts";
+import { createPace } from "../pace.ts";
 import { type Names, utf8Names } from "./names.ts";
-
-const MOVES_AT_A_TIME = 64;
 
 /**
  * Moves the folder `from` to `to`, all of it or none. Folders that exist are added to. Files and links that exist are
@@ -13,6 +11,7 @@ const MOVES_AT_A_TIME = 64;
  */
 export async function merge(from: string, to: string, { nameOf, onDisk }: Names = utf8Names): Promise<void> {
   const moves: [from: string, to: string][] = [];
+  const pace = createPace();
   const plan = async (source: string, target: string): Promise<void> => {
     const old = fs.lstatSync(onDisk(target), { throwIfNoEntry: false });
     if (old && old.isDirectory() !== fs.lstatSync(onDisk(source)).isDirectory()) throw clash(target, old);
@@ -23,7 +22,8 @@ export async function merge(from: string, to: string, { nameOf, onDisk }: Names 
       return;
     }
     if (old) moves.push([target, `${from}.${moves.length}`]);
-    if (moves.push([source, target]) % MOVES_AT_A_TIME < 2) await setImmediate();
+    moves.push([source, target]);
+    await pace();
   };
   await plan(from, to);
 
@@ -31,7 +31,8 @@ export async function merge(from: string, to: string, { nameOf, onDisk }: Names 
   try {
     for (const [source, target] of moves) {
       fs.renameSync(onDisk(source), onDisk(target));
-      if (++done % MOVES_AT_A_TIME === 0) await setImmediate();
+      done++;
+      await pace();
     }
   } catch (error) {
     for (const [source, target] of moves.slice(0, done).reverse()) fs.renameSync(onDisk(target), onDisk(source));

@@ -1,13 +1,12 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { finished, type Readable } from "node:stream";
-import { setImmediate } from "node:timers/promises";
 import { type ExtractEvents, extract } from "tar-stream";
 import { BerthError } from "../errors.ts";
+import { createPace } from "../pace.ts";
 import { type Names, utf8Names } from "./names.ts";
 
 const BLOCK = 512;
-const ENTRIES_AT_A_TIME = 32;
 
 /**
  * Unpacks a tar that nobody vouches for into `folder`, which it makes, and gives the size of its files.
@@ -17,7 +16,7 @@ export async function unpack(source: Readable, folder: string, names: Names = ut
   const { onDisk } = names;
   const links: { target: string; path: string }[] = [];
   let size = 0;
-  let count = 0;
+  const pace = createPace();
   let parent = folder;
   fs.mkdirSync(onDisk(folder));
 
@@ -35,7 +34,7 @@ export async function unpack(source: Readable, folder: string, names: Names = ut
     else if (type !== "fifo" && !String(type).endsWith("device"))
       throw invalid(`${JSON.stringify(name)} is of no known kind`);
     entry.resume();
-    if (++count % ENTRIES_AT_A_TIME === 0) await setImmediate();
+    await pace();
   }
 
   // The folder of each link is a real one by now, so a link that another lies below finds its name taken.
@@ -43,7 +42,7 @@ export async function unpack(source: Readable, folder: string, names: Names = ut
     if (fs.existsSync(onDisk(path)))
       throw invalid(`${JSON.stringify(path.slice(folder.length + 1))} is a link, and also not one`);
     fs.symlinkSync(onDisk(target), onDisk(path));
-    if (++count % ENTRIES_AT_A_TIME === 0) await setImmediate();
+    await pace();
   }
   return size;
 }

@@ -3,8 +3,9 @@ import { dirname } from "node:path";
 import { BerthError } from "../../../wire/errors.ts";
 import type { ToolOutput } from "../../../wire/output.ts";
 import { createPace } from "../../../wire/pace.ts";
+import { isWithin } from "../../../wire/within.ts";
 import type { Context } from "../../context.ts";
-import { absolutePath, isWithin, onDisk, realEntry, realPath, resolvePath } from "../../paths.ts";
+import { absolutePath, onDisk, realEntry, realPath, resolvePath } from "../../paths.ts";
 import { walk } from "../find/walk.ts";
 import type { Args, ChangeJob, Job } from "../job.ts";
 import { makeFolders, undoable } from "./commit.ts";
@@ -95,7 +96,7 @@ export async function mustBeRemovable(path: string, job: Job): Promise<number> {
 /** Removes an entry and all below it, following no link. Once begun, it is not cancelled. */
 export async function removeAll(path: string, job: Job): Promise<void> {
   if (!fs.lstatSync(onDisk(path)).isDirectory()) return fs.unlinkSync(onDisk(path));
-  const pace = createPace(new AbortController().signal);
+  const pace = createPace();
   const folders = [path];
   await walk(path, { ...job, pace }, { strict: true }, (entry) => {
     if (entry.type === "directory") folders.push(entry.path);

@@ -8,7 +8,7 @@ import { globMatcher, isGlob } from "./glob.ts";
 import { type Entry, IGNORED_FOLDERS, walk } from "./walk.ts";
 
 export async function search(args: Args<"pattern">, job: Job): Promise<ToolOutput> {
-  let found: string[] = [];
+  const found: string[] = [];
   const notice = await findByName(args.pattern, args, job, ({ path }) => found.push(path));
   found.sort();
   if (args.sort === "modified") {
@@ -17,7 +17,7 @@ export async function search(args: Args<"pattern">, job: Job): Promise<ToolOutpu
       times.set(path, lstatSync(onDisk(path), { throwIfNoEntry: false })?.mtimeMs ?? 0);
       await job.pace();
     }
-    found = found.sort((a, b) => (times.get(b) ?? 0) - (times.get(a) ?? 0));
+    found.sort((a, b) => (times.get(b) ?? 0) - (times.get(a) ?? 0));
   }
   const skipped = skippedBy(args.offset);
   const matches = fitItems(found.slice(skipped), job.budget, args.max_results ?? 200);
