@@ -42,8 +42,8 @@ const ACK_MS = 200;
 const FRESH_MS = 250;
 /** A connection that drops this often in a row, with no time between, is not coming back. */
 const MAX_DROPS = 4;
-/** Nor is one whose guest lets so many connections in a row go silent. */
-const MAX_SILENCES = 2;
+/** Nor is one that drops, or is dropped for its silence, this often while one ping waits. */
+const MAX_DROPS_IN_PING = 2;
 /** How long a guest has to answer a call that was cancelled. */
 const CANCEL_MS = 30_000;
 
@@ -66,8 +66,8 @@ export class GuestLink implements Guest {
   private heartbeat?: NodeJS.Timeout;
   private pinging?: Promise<ToolOutput>;
   private heardAt = 0;
-  private drops = { count: 0, at: 0 };
-  private silences = 0;
+  private welcomedAt = 0;
+  private drops = { quick: 0, inPing: 0 };
   private frozen = 0;
 
   constructor(private readonly options: LinkOptions) {}
@@ -101,13 +101,11 @@ export class GuestLink implements Guest {
   ping(): Promise<ToolOutput> {
     this.pinging ??= (async () => {
       const timer = setInterval(() => {
-        if (!this.channel || this.frozen > 0 || performance.now() - this.heardAt < PING_MS) return;
-        this.silences++;
-        this.channel.close();
+        if (this.frozen === 0 && performance.now() - this.heardAt >= PING_MS) this.channel?.close();
       }, PING_MS).unref();
       return this.request("ping", {}).finally(() => {
         clearInterval(timer);
-        this.silences = 0;
+        this.drops.inPing = 0;
         this.pinging = undefined;
       });
     })();
@@ -199,6 +197,7 @@ export class GuestLink implements Guest {
   private welcome(channel: Channel, boot: string): void {
     const replaced = this.boot !== undefined && this.boot !== boot;
     this.boot = boot;
+    this.welcomedAt = performance.now();
     this.channel = channel;
     if (replaced) this.listener?.replaced();
     for (const [id, { request, options }] of this.pending) {
@@ -221,13 +220,13 @@ export class GuestLink implements Guest {
   private async reconnect(): Promise<void> {
     this.channel = undefined;
     if (this.closed) return;
-    const now = performance.now();
-    this.drops = { count: now - this.drops.at < 2000 ? this.drops.count + 1 : 1, at: now };
+    const { drops } = this;
+    drops.quick = performance.now() - this.welcomedAt < 2000 ? drops.quick + 1 : 1;
+    if (this.pinging) drops.inPing++;
     let connection: Duplex | undefined;
     try {
       connection = await this.options.connect();
-      if (this.drops.count > MAX_DROPS || this.silences > MAX_SILENCES)
-        throw new Error("the connection keeps dropping");
+      if (drops.quick > MAX_DROPS || drops.inPing > MAX_DROPS_IN_PING) throw new Error("the connection keeps dropping");
       await this.greet(connection);
     } catch {
       connection?.destroy();

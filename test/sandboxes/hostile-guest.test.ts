@@ -19,6 +19,7 @@ const auditKilobytes = (gateway, { id }) =>
 test.concurrent.for([
   "progress and no answer",
   "new streams, and never reads",
+  "nothing, and hangs up",
   "random bytes",
   "a huge length",
   "the longest messages",
@@ -42,8 +43,11 @@ test.concurrent.for([
 
   const next = own.call("fs", { action: "list" }, { timeout: 170_000 });
   for (let call = 0; call < 30; call++) expect(await neighbour.sh("sleep 0.05; echo fine")).toBe("fine\n");
-  const { success, error } = await next;
+  const { success, error, mock } = await next;
   expect(success || error.code).toBeOneOf([true, "UNAVAILABLE"]);
+  // Either the mock has answered, or the gateway has given up on it.
+  if (!mock)
+    await expect.poll(() => gateway.events(own.id).map(({ reason }) => reason)).toContain("it stopped answering");
   expect(auditKilobytes(gateway, own)).toBeLessThan(5000);
 
   await own.sandbox("stop");

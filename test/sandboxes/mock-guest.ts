@@ -35,6 +35,7 @@ const behaviours = {
     flood: () => many(1000, () => message({ type: "progress", id: "x", text: "." })),
     mute: true,
   },
+  "nothing, and hangs up": { mute: true, hangsUp: true },
   "empty frames": { flood: () => many(5000, () => encodeFrame(FrameType.data, 1, "")) },
   "new streams": { flood: () => many(500, () => open("egress", (id) => [encodeFrame(FrameType.reset, id, "")])) },
   "requests to the proxy": {
@@ -61,7 +62,7 @@ const behaviours = {
       ]),
   },
 };
-const { flood, report, answer = '{"mock":true}', mute, deaf } = behaviours[how];
+const { flood, report, answer = '{"mock":true}', mute, deaf, hangsUp } = behaviours[how];
 
 function serve(socket) {
   const history = { id: 0, credit: 256 * 1024 };
@@ -80,6 +81,7 @@ function serve(socket) {
       if (type !== "hello") return;
       socket.write(message({ type: "welcome", boot, build }));
       if (deaf) socket.pause();
+      if (hangsUp) setTimeout(() => socket.destroy(), 2500);
       if (flood) sendFlood();
     } else if (report && type === FrameType.open && JSON.parse(payload).kind === "changes") {
       history.id = stream;
