@@ -37,6 +37,8 @@ export interface DockerOptions extends Omit<OffLimits, "socket"> {
 }
 
 const CHECK_MS = 5000;
+/** An engine that is killed while it starts a container leaves a task of that id, and can never start it again. */
+const WEDGED = /\b[0-9a-f]{64}\W+(already|file) exists|id already in use|container with id exists/;
 
 export class DockerRuntime implements Runtime {
   readonly keeps = "files";
@@ -100,7 +102,7 @@ export class DockerRuntime implements Runtime {
         if (!error.statusCode) throw error;
         // Someone may have pruned the image or the kit.
         this.supplies.forget();
-        await this.remove(spec.id);
+        await this.removeContainer(spec.id);
         await attempt();
       }),
     );
@@ -112,10 +114,17 @@ export class DockerRuntime implements Runtime {
     return found.State.Running ? "running" : "stopped";
   }
 
-  async start({ id, profile, tenant }: ContainerSpec): Promise<void> {
+  async start(spec: ContainerSpec): Promise<void> {
+    const { id, profile, tenant } = spec;
     // The host's folders may have changed while it was stopped.
     await this.ask(makeMountPoints(this.docker, await this.survey(mountsOf(profile, tenant))));
-    await this.ask(this.container(id).start().catch(allow(NOT_MODIFIED)));
+    const replaceIfWedged = async (error: unknown): Promise<void> => {
+      if (!WEDGED.test(complaint(error))) throw error;
+      await this.snapshot(id, id);
+      await this.removeContainer(id);
+      await this.create({ ...spec, snapshot: id });
+    };
+    await this.ask(this.container(id).start().catch(allow(NOT_MODIFIED)).catch(replaceIfWedged));
   }
 
   exec(id: string, command: string[]): Promise<Duplex> {
@@ -127,12 +136,9 @@ export class DockerRuntime implements Runtime {
   }
 
   async remove(id: string): Promise<void> {
-    const container = this.container(id);
-    // The engine leaves a volume behind if another container has it, as the one that measures it does.
-    await this.measuring.get(id)?.catch(() => {});
-    // A conflict means that a removal is under way already.
-    await this.ask(container.remove({ force: true, v: true }).catch(allow(NOT_FOUND, CONFLICT)));
-    await this.ask(container.wait({ condition: "removed" }).catch(allow(NOT_FOUND)));
+    await this.removeContainer(id);
+    // A container that took the place of a wedged one has an image of its own.
+    await this.removeSnapshot(id);
   }
 
   async list(instance: string): Promise<string[]> {
@@ -160,6 +166,15 @@ export class DockerRuntime implements Runtime {
 
   async removeSnapshot(snapshot: string): Promise<void> {
     await this.ask(this.docker.getImage(`${SNAPSHOT_REPOSITORY}:${snapshot}`).remove().catch(allow(NOT_FOUND)));
+  }
+
+  private async removeContainer(id: string): Promise<void> {
+    const container = this.container(id);
+    // The engine leaves a volume behind if another container has it, as the one that measures it does.
+    await this.measuring.get(id)?.catch(() => {});
+    // A conflict means that a removal is under way already.
+    await this.ask(container.remove({ force: true, v: true }).catch(allow(NOT_FOUND, CONFLICT)));
+    await this.ask(container.wait({ condition: "removed" }).catch(allow(NOT_FOUND)));
   }
 
   private async measureDisk(id: string): Promise<number> {
