@@ -2,7 +2,8 @@ import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-const MAX_PROBLEMS = 10;
+const SHOWN_PER_CHECK = 3;
+const MAX_PROBLEMS = 500;
 
 /** What a run did and found. Its folder is kept only if it found a problem. */
 export class Report {
@@ -21,13 +22,15 @@ export class Report {
 
   count(group, name) {
     const counts = this.#counts.get(group) ?? {};
-    this.#counts.set(group, { ...counts, [name]: (counts[name] ?? 0) + 1 });
+    counts[name] = (counts[name] ?? 0) + 1;
+    this.#counts.set(group, counts);
+    return counts[name];
   }
 
   problem(check, text) {
     this.trace("PROBLEM", `${check}: ${text}`);
-    if (++this.#problems <= MAX_PROBLEMS) console.log(`${new Date().toISOString()} FAILED ${check}: ${text}`);
-    else this.giveUp();
+    if (this.count("problems", check) <= SHOWN_PER_CHECK) console.log(`${new Date().toISOString()} ${check}: ${text}`);
+    if (++this.#problems > MAX_PROBLEMS) this.giveUp();
   }
 
   /** Prints the summary, and says whether the run passed. */
