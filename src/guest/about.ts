@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, existsSync, readFileSync, statSync } from "node:fs";
 import { promisify } from "node:util";
 import { BerthError } from "../wire/errors.ts";
 import type { ToolOutput } from "../wire/output.ts";
@@ -12,7 +12,7 @@ const PROGRAMS = { python: "python3", node: "node", bash: "bash", git: "git" };
 
 /** What only the inside of a sandbox can tell of it. A program that the image lacks has no version. */
 export async function describeInside({ settings }: Context, tasks: number): Promise<ToolOutput> {
-  const usage = { processes: listProcesses().length, tasks };
+  const usage = { processes: listProcesses().length, tasks, memory: memoryUsed() };
   const options = { env: childEnvironment(settings), timeout: 5000 };
   const versions = await Promise.all(
     Object.entries(PROGRAMS).map(async ([name, program]) => {
@@ -21,6 +21,17 @@ export async function describeInside({ settings }: Context, tasks: number): Prom
     }),
   );
   return { workdir: settings.cwd, usage, versions: Object.fromEntries(versions) };
+}
+
+/** As `docker stats` counts it, in cgroup v2 or v1. Some runtimes show no cgroup. */
+function memoryUsed(): number | undefined {
+  const read = (...names: string[]): string => {
+    const path = names.map((name) => `/sys/fs/cgroup/${name}`).find(existsSync);
+    return path ? readFileSync(path, "utf8") : "";
+  };
+  const cache = /^inactive_file (\d+)/m.exec(read("memory.stat", "memory/memory.stat"))?.[1] ?? 0;
+  const used = Number(read("memory.current", "memory/memory.usage_in_bytes")) - Number(cache);
+  return used > 0 ? used : undefined;
 }
 
 /** The whole path of a folder that could be the working directory. */

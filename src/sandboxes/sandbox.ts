@@ -71,15 +71,6 @@ export class Sandbox extends StoredSandbox {
     return Number((await atMost(TASKS_MS, this.link.ping()))?.tasks ?? 1);
   }
 
-  /** The bytes of memory and disk that it takes now. It must be running. */
-  async usage(): Promise<{ memory: number; disk: number }> {
-    const [memory, disk] = await Promise.all([
-      this.services.containers.runtime.memoryUsed(this.id),
-      this.disk.meter.read(),
-    ]);
-    return { memory, disk };
-  }
-
   /** Only within `use`. */
   changeFolder(cwd: string): void {
     this.update({ cwd });

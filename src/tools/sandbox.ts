@@ -43,10 +43,13 @@ const actions: Record<Args["action"], Action> = {
   info: {
     async run(_args, { sandbox, sandboxes, ask }) {
       const inside = await ask("info", {});
+      const usage = { ...(inside.usage as { memory?: number }), disk: await sandbox.disk.meter.read() };
+      // An older Docker takes a second to tell, so the runtime is asked only if the guest cannot.
+      usage.memory ??= await sandboxes.services.containers.runtime.memoryUsed(sandbox.id);
       const { image, user, workspace, cpus, memory, pids, disk, idle_timeout, limits, tools, mounts } = sandbox.profile;
       return {
         ...inside,
-        usage: { ...(inside.usage as object), ...(await sandbox.usage()) },
+        usage,
         ...describeSandbox(sandbox),
         image,
         user,
