@@ -153,9 +153,14 @@ export class History {
     const { workspace, history_skip: skip } = profile();
     const mounts = profile().mounts.map(({ target, read_only }) => ({ target: resolve(target), read_only }));
     const stream = guest.open("changes", { skip, mounts, after: log.calls - 1, interrupted } satisfies FollowParams);
+    let sincePruned = MAX_CHANGES;
     const stored = (step: Step): void => {
       this.announce(step, workspace);
-      if (store.timeline.changeCount > MAX_CHANGES) this.prune(0).catch(() => {});
+      sincePruned += step.changes.length;
+      // The latest call's changes stay, so a pruning may free nothing, and must not then run again at each step.
+      if (store.timeline.changeCount <= MAX_CHANGES || sincePruned < MAX_CHANGES / 2) return;
+      sincePruned = 0;
+      this.prune(0).catch(() => {});
     };
     recordWithin(this.options, stream, { store, workspace, calls: () => log.calls, onMount: this.onMount, stored });
     return stream;

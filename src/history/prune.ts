@@ -1,3 +1,4 @@
+import { MAX_ENTRIES } from "../wire/changes.ts";
 import type { Store } from "./store.ts";
 import { blobOf, isStep, type Line, type Step } from "./timeline.ts";
 
@@ -30,7 +31,8 @@ export async function prunePast(store: Store, bytes: number, keep: number): Prom
     const known = live.size;
     const weight = line.changes.reduce((sum, { before }) => sum + weigh(blobOf(before)), 0);
     count += line.changes.length;
-    const mayGo = kept < 0 || cut <= kept;
+    // A call that deletes a full workspace and fills it again makes no more than this.
+    const mayGo = kept < 0 || cut <= kept || count > 2 * MAX_ENTRIES;
     if (mayGo && (size + weight > store.size - bytes || count > MAX_CHANGES / 2)) {
       for (const key of [...live].slice(known)) live.delete(key);
       break;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { identity, type NotRestored, type Order, RecordWriter, readRecords } from "../wire/changes.ts";
+import { checked } from "../wire/checked.ts";
 import type { Guest } from "../wire/guest.ts";
 import { createPace } from "../wire/pace.ts";
 import type { Blobs } from "./blobs.ts";
@@ -28,7 +29,7 @@ export async function putBack(guest: Guest, changes: Change[], blobs: Blobs, cal
       }
     }
     await writer.finish("end");
-    return failures.parse((await readRecords(stream).next()).value);
+    return checked(failures, (await readRecords(stream).next()).value);
   } finally {
     stream.destroy();
   }

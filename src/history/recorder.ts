@@ -9,6 +9,7 @@ import {
   type Reported,
   readRecords,
 } from "../wire/changes.ts";
+import { checked } from "../wire/checked.ts";
 import { BerthError } from "../wire/errors.ts";
 import { createPace } from "../wire/pace.ts";
 import type { Stream } from "../wire/stream.ts";
@@ -69,7 +70,7 @@ export class Recorder {
     while (true) {
       const { value: record } = await records.next();
       if (Buffer.isBuffer(record)) await this.takeChunk(record);
-      else if (record !== "end") this.takeChange(reported.parse(record));
+      else if (record !== "end") this.takeChange(checked(reported, record));
       else {
         this.endStep();
         if (!store.timeline.workspace) store.add({ mark: "started", workspace });

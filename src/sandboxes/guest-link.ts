@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Duplex } from "node:stream";
 import { Channel } from "../wire/channel.ts";
+import { checked } from "../wire/checked.ts";
 import { BerthError } from "../wire/errors.ts";
 import type { Guest, RequestOptions } from "../wire/guest.ts";
 import { type FromGuest, fromGuest, type StreamHeader, streamHeader, type ToGuest } from "../wire/messages.ts";
@@ -164,7 +165,7 @@ export class GuestLink implements Guest {
       const timer = setTimeout(() => channel.close(new Error(`no answer in ${WELCOME_MS / 1000} s`)), WELCOME_MS);
       const channel: Channel = new Channel(connection, "gateway", {
         message: (unchecked) => {
-          const message = fromGuest.parse(unchecked);
+          const message = checked(fromGuest, unchecked);
           // What nobody asked for is no sign of life.
           if (message.type === "welcome" ? this.channel !== channel : this.pending.has(message.id))
             this.heardAt = performance.now();

@@ -31,6 +31,7 @@ test.concurrent.for([
   "data past its credit",
   "deep JSON",
   "wide JSON",
+  "a long list of faults",
   "a deep answer",
   "small reports",
   "large reports",

@@ -12,7 +12,7 @@ const message = (value) => encodeFrame(FrameType.message, 0, typeof value === "s
 const result = (id, output) => message(`{"type":"result","id":"${id}","call":1,"free":0,"output":${output}}`);
 const many = (count, make) => Buffer.concat(Array.from({ length: count }, make));
 const nested = (depth) => `{"a":${"[".repeat(depth)}${"]".repeat(depth)}}`;
-const change = (path, entry) => message({ path, entry, cause: "outside", after: 0 });
+const change = (path, entry) => message({ path, entry, cause: "call", call: 2, after: 2 });
 const REQUEST = "GET http://a.test/ HTTP/1.1\r\nHost: a.test\r\n\r\n";
 
 let count = 0;
@@ -47,6 +47,7 @@ const behaviours = {
   "new streams, and never reads": { flood: () => many(1000, () => open("none")), deaf: true },
   "deep JSON": { flood: () => result("x", nested(15_000_000)) },
   "wide JSON": { flood: () => result("x", `{"a":[${"{},".repeat(10_000_000)}0]}`) },
+  "a long list of faults": { flood: () => result("x", `{"images":[${"{},".repeat(490_000)}0]}`) },
   "a deep answer": { answer: nested(100_000) },
   "small reports": {
     report: () => Buffer.concat([change("a", { type: "link", target: `${count++}` }), message('"end"')]),
