@@ -34,6 +34,8 @@ const MAX_JOURNAL = 256 * 2 ** 20;
 /** Beyond so many small steps for each call, a guest is slowed down, so that it cannot flood the audit. */
 const STEPS_PER_CALL = 100;
 const SLOWED_MS = 200;
+/** Beyond so many changes for each call, its reports are cut off until the next. */
+const CHANGES_PER_CALL = 3 * MAX_ENTRIES;
 
 const NO_ROOM: Stored = { type: "unkept", reason: "no_room" };
 
@@ -46,6 +48,7 @@ export class Recorder {
   private incoming = { keys: [] as string[], size: 0 };
   private full = false;
   private smallSteps = 0;
+  private changes = 0;
   private readonly firstCall: number;
 
   constructor(
@@ -78,7 +81,9 @@ export class Recorder {
         await writer.finish("stored");
       }
       await pace();
-      if (this.smallSteps > (this.options.calls() - this.firstCall + 1) * STEPS_PER_CALL) {
+      const calls = this.options.calls() - this.firstCall + 1;
+      if (this.changes > calls * CHANGES_PER_CALL) throw broken();
+      if (this.smallSteps > calls * STEPS_PER_CALL) {
         this.smallSteps--;
         await setTimeout(SLOWED_MS);
       }
@@ -144,6 +149,7 @@ export class Recorder {
     if (!step) return;
     this.step = undefined;
     this.paths.clear();
+    this.changes += step.changes.length;
     if (step.changes.length < MAX_STEP) this.smallSteps++;
     stored(step);
   }

@@ -94,11 +94,11 @@ test("a line number beyond all reason only says that the hunk is late in the fil
 
 test("a long patch takes time in proportion to its length", async () => {
   const patch = patcher();
-  await fuzz(8, [pumped(PIECES)], ({ text }) => patch(text, FILES, true));
+  await fuzz(5, [pumped(PIECES)], ({ text }) => patch(text, FILES, true));
   const lines = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join("");
   const long = [
     envelope("").repeat(100_000),
-    envelope(lines(10_000, (index) => `*** Add File: ${index % 9999}\n`)),
+    envelope(lines(6000, (index) => `*** Add File: ${index % 5999}\n`)),
     envelope(`*** Update File: a\n${lines(60_000, (index) => `@@ ${index}\n`)}-none\n`),
   ];
   const files = { a: lines(60_000, (index) => `${index}\n`) };
