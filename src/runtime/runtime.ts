@@ -11,8 +11,8 @@ export interface Runtime {
   vet(profiles: Profile[]): Promise<void>;
   /** Gets what a profile's containers need, such as the image. Slow the first time only. */
   prepare(profile: Profile): Promise<void>;
-  /** Makes a container and starts it. */
-  create(spec: ContainerSpec): Promise<void>;
+  /** Makes a container and starts it. Gives a stream as `exec` does, if it has started `spec.first` too. */
+  create(spec: ContainerSpec): Promise<Duplex | undefined>;
   state(id: string): Promise<"running" | "stopped" | "missing">;
   start(spec: ContainerSpec): Promise<void>;
   /** Runs a program as the sandbox's user. The stream is its stdin and stdout; it fails with the program's stderr. */
@@ -41,4 +41,6 @@ export interface ContainerSpec {
   snapshot?: string;
   /** It removes itself when it stops. */
   ephemeral: boolean;
+  /** A program to start with the container, which saves an exec. Only for one that is never started again. */
+  first?: string[];
 }

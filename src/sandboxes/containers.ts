@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import { setTimeout } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Config, Profile } from "../config/schema.ts";
@@ -6,7 +7,7 @@ import type { ContainerSpec, Runtime } from "../runtime/runtime.ts";
 import { atMost } from "../wire/at-most.ts";
 import { BerthError } from "../wire/errors.ts";
 import type { GuestSettings } from "../wire/settings.ts";
-import { connectGuest, loadGuestCode } from "./guest-code.ts";
+import { guestCommand, loadGuestCode } from "./guest-code.ts";
 import { GuestLink, type LinkListener } from "./guest-link.ts";
 import type { StartQueue } from "./start-queue.ts";
 
@@ -55,8 +56,10 @@ export class Containers {
     await this.runtime.prepare(spec.profile);
     await this.queue.run(spec.tenant, async () => {
       try {
-        await this.runtime.create({ ...spec, orphanSeconds: this.orphanSeconds });
-        await link.start();
+        // A trial's container is short-lived, so an exec is much of its cost.
+        const first = spec.profile.ofTask ? guestCommand(spec.profile, this.code) : undefined;
+        const started = await this.runtime.create({ ...spec, first, orphanSeconds: this.orphanSeconds });
+        await link.start(started && this.withCode(started));
         this.failures.delete(spec.profile);
       } catch (error) {
         // The pool keeps trying, and so clears this once the cause is gone.
@@ -88,13 +91,18 @@ export class Containers {
   /** A link that is not yet started. */
   link(id: string, profile: Profile, listener?: LinkListener, cwd?: string): GuestLink {
     const link = new GuestLink({
-      connect: () => connectGuest(this.runtime, { id, profile }, this.code),
+      connect: async () => this.withCode(await this.runtime.exec(id, guestCommand(profile, this.code))),
       settings: guestSettings(profile, cwd),
       build: this.code.build,
       heartbeatMs: this.heartbeat * 1000,
     });
     link.listener = listener;
     return link;
+  }
+
+  private withCode(connection: Duplex): Duplex {
+    connection.write(this.code.bytes);
+    return connection;
   }
 }
 

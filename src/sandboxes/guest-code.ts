@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import type { Duplex } from "node:stream";
-import type { ContainerSpec, Runtime } from "../runtime/runtime.ts";
+import type { Profile } from "../config/schema.ts";
 import { GUEST_VARIABLES, KIT } from "../wire/layout.ts";
 
 /** The guest's bundle. It is sent with each connection, so an old image never meets a new gateway. */
@@ -15,12 +14,8 @@ export function loadGuestCode(): GuestCode {
   return { bytes, build: createHash("sha256").update(bytes).digest("hex").slice(0, 16) };
 }
 
-/** Runs the code in a container. It becomes the guest, or a relay to the guest that is there. */
-export async function connectGuest(
-  runtime: Runtime,
-  { id, profile }: Pick<ContainerSpec, "id" | "profile">,
-  { bytes, build }: GuestCode,
-): Promise<Duplex> {
+/** Runs the code, which it must be sent first. That becomes the guest, or a relay to the guest that is there. */
+export function guestCommand(profile: Profile, { bytes, build }: GuestCode): string[] {
   // Reads just the code from stdin, and leaves the rest to it.
   const loader =
     `{const b=Buffer.alloc(${bytes.length});` +
@@ -31,7 +26,5 @@ export async function connectGuest(
   const reaper = profile.oci_runtime ? [] : [`${KIT}/bin/tini`, "-s", "--"];
   const own = Object.entries(GUEST_VARIABLES).map(([name, value]) => `BERTH_${name}=\${${name}} ${name}=${value}`);
   const env = [`${KIT}/bin/env`, "-S", own.join(" ")];
-  const connection = await runtime.exec(id, [...env, ...reaper, `${KIT}/bin/guest`, loader, build]);
-  connection.write(bytes);
-  return connection;
+  return [...env, ...reaper, `${KIT}/bin/guest`, loader, build];
 }

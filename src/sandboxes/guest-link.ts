@@ -73,10 +73,10 @@ export class GuestLink implements Guest {
 
   constructor(private readonly options: LinkOptions) {}
 
-  /** Connects for the first time. */
-  async start(): Promise<void> {
+  /** Connects for the first time, unless there is a `connection` already. */
+  async start(connection?: Duplex): Promise<void> {
     try {
-      await this.greet(await this.options.connect());
+      await this.greet(connection ?? (await this.options.connect()));
     } catch (error) {
       this.close();
       throw error;

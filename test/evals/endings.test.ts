@@ -87,3 +87,15 @@ test("a run that refuses a task keeps its earlier verdict for the next", SLOW, a
   const third = await suite.run(["--agent", "oracle"], { TASK_KEY: "k" });
   expect(third.trials.one).toEqual({ ...first.trials.one, status: "passed" });
 });
+
+test("an agent that kills the guest, or every process, can go on and is graded", SLOW, async () => {
+  const after = 'box "grep SigIgn /proc/self/status; touch /tmp/done"';
+  using suite = suiteOf({
+    guest: task({ "instruction.md": `box 'kill -9 $(ps -o ppid= $PPID)'; ${after}` }),
+    all: task({ "instruction.md": `box "kill -9 -1"; ${after}` }),
+  });
+  const { results } = await suite.run(OBEDIENT);
+  expect(results).toMatchObject({ passed: 2 });
+  for (const name of ["guest", "all"])
+    expect(suite.read(`trials/${name}/1/agent.log`)).toMatch(/guest was killed.*SigIgn:\\t0+\\n/s);
+});

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import type { Gateway } from "../../gateway.ts";
 import { TRIAL_FILES } from "../out-folder.ts";
 import { runHostAgent } from "./host-agent.ts";
-import { execute, runScript } from "./script.ts";
-import { install } from "./set-up.ts";
+import { execute, runScript, sameUser } from "./script.ts";
+import { makeAfresh } from "./set-up.ts";
 import { RUNNER, type Stage } from "./stage.ts";
 
 export type AgentChoice = "oracle" | "nop" | { command: string };
@@ -25,7 +25,9 @@ export async function openAgent(
 
 async function oracle(stage: Stage): Promise<void> {
   const { task, folder, notes } = stage.trial;
-  await install(stage, join(task.folder, "solution"), "/solution");
+  // Only root can make that folder.
+  if (!sameUser(stage.sandbox.profile.user, "root")) await makeAfresh(stage, "/solution");
+  await stage.put(join(task.folder, "solution"), "/solution");
   const command = execute("/solution/solve.sh");
   const { output, code, timedOut } = await runScript(stage, {
     ...task.agent,

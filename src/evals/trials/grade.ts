@@ -6,7 +6,7 @@ import { TRIAL_FILES } from "../out-folder.ts";
 import type { TrialResult } from "../reports/results.ts";
 import { parseReward } from "./reward.ts";
 import { execute, mustRun, runScript } from "./script.ts";
-import { handOver, install } from "./set-up.ts";
+import { handOver, makeAfresh } from "./set-up.ts";
 import type { Stage } from "./stage.ts";
 import { watchNetwork } from "./verifier-network.ts";
 
@@ -18,7 +18,8 @@ export async function grade(
   const { task, folder } = stage.trial;
   const { user, env, timeout } = task.verifier;
   if (!task.separate?.holdsTests) {
-    await install(stage, join(task.folder, "tests"), "/tests", "/logs/verifier");
+    await makeAfresh(stage, "/tests", "/logs/verifier");
+    await stage.put(join(task.folder, "tests"), "/tests");
     await handOver(stage, "/tests", user);
   }
   stage.enter(task.verifier);

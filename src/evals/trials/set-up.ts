@@ -22,15 +22,14 @@ export async function setUp(stage: Stage): Promise<void> {
   if (environment.healthcheck) await untilHealthy(stage, environment.healthcheck);
 }
 
-/** Makes `path` a folder that holds just what the host's `folder` does. `emptied` is made afresh too. */
-export async function install(stage: Stage, folder: string, path: string, emptied = ""): Promise<void> {
-  const paths = `${path} ${emptied}`;
+/** Makes each of these an empty folder that any user can write to. */
+export async function makeAfresh(stage: Stage, ...folders: string[]): Promise<void> {
+  const paths = folders.join(" ");
   // The shell itself looks, since the agent may have replaced `rm`.
   const command = `rm -rf ${paths}; mkdir -p -m 777 ${paths} || exit
 shopt -s nullglob dotglob
 for folder in ${paths}; do for left in $folder/*; do echo "$left is still there"; exit 1; done; done`;
-  await mustRun(stage, `empty ${paths.trim().replace(" ", " and ")}`, { command, user: "root" });
-  await stage.put(folder, path);
+  await mustRun(stage, `empty ${folders.join(" and ")}`, { command, user: "root" });
 }
 
 /** The files of an upload belong to the agent's user. */

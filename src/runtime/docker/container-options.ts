@@ -1,6 +1,6 @@
 import type Docker from "dockerode";
 import { dockerNetworkOf } from "../../config/hosts.ts";
-import { initCommand } from "../init.ts";
+import { initCommand, initCommandWith } from "../init.ts";
 import type { ContainerSpec } from "../runtime.ts";
 
 export const INSTANCE_LABEL = "berth.instance";
@@ -38,7 +38,8 @@ export function containerOptions(spec: ContainerSpec, setting: Setting): Docker.
   return {
     name: containerName(spec.id),
     Image: spec.snapshot ? `${SNAPSHOT_REPOSITORY}:${spec.snapshot}` : image,
-    Entrypoint: initCommand(spec.orphanSeconds),
+    Entrypoint: spec.first ? initCommandWith(spec.orphanSeconds, spec.first) : initCommand(spec.orphanSeconds),
+    OpenStdin: spec.first !== undefined,
     Cmd: [],
     User: user.replace(/^root(?=:|$)/, "0"),
     Hostname: "sandbox",

@@ -14,7 +14,7 @@ import {
   SNAPSHOT_REPOSITORY,
 } from "./container-options.ts";
 import { withDeadlines } from "./deadlines.ts";
-import { openExec } from "./exec.ts";
+import { attachToFirst, openExec } from "./exec.ts";
 import { HIDDEN, hiddenBytes, makeMountPoints, withHiding } from "./hide.ts";
 import { guardByPath, type OffLimits } from "./mount-guard.ts";
 import {
@@ -83,11 +83,11 @@ export class DockerRuntime implements Runtime {
     await this.ask(this.supplies.forProfile(profile));
   }
 
-  async create(spec: ContainerSpec): Promise<void> {
+  async create(spec: ContainerSpec): Promise<Duplex | undefined> {
     const { profile } = spec;
     const mounts = await this.survey(mountsOf(profile, spec.tenant));
     const user = (profile.user === DEFAULT_USER && ownerToFollow(mounts, profile.workspace)) || profile.user;
-    const attempt = async (): Promise<void> => {
+    const attempt = async (): Promise<Duplex | undefined> => {
       const { image, kit } = await this.supplies.forProfile(profile, user);
       this.cores ??= (await this.docker.info()).NCPU as number;
       const setting = { image, user, cores: this.cores };
@@ -95,15 +95,20 @@ export class DockerRuntime implements Runtime {
         const all = [...(kit ? [kit] : []), ...mounts.map(bind), ...Mounts];
         return this.docker.createContainer(containerOptions(spec, { ...setting, Mounts: all, VolumesFrom }));
       });
-      await container.start();
+      const first = spec.first && (await attachToFirst(container)).on("error", () => {});
+      await container.start().catch((error) => {
+        first?.destroy();
+        throw error;
+      });
+      return first;
     };
-    await this.ask(
+    return this.ask(
       attempt().catch(async (error) => {
         if (!error.statusCode) throw error;
         // Someone may have pruned the image or the kit.
         this.supplies.forget();
         await this.removeContainer(spec.id);
-        await attempt();
+        return attempt();
       }),
     );
   }

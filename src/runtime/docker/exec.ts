@@ -1,5 +1,7 @@
 import { Duplex } from "node:stream";
+import { promisify } from "node:util";
 import type Docker from "dockerode";
+import { FIRST_ENDED } from "../init.ts";
 
 const HEADER = 8;
 export const STDOUT = 1;
@@ -19,7 +21,24 @@ export async function openExec(
     AttachStderr: true,
     ...as,
   });
-  const socket = await exec.start({ hijack: true, stdin: true });
+  return stdioOf(await exec.start({ hijack: true, stdin: true }));
+}
+
+/** The same for the program that process 1 starts, in a container that is yet to start. */
+export async function attachToFirst(container: Docker.Container): Promise<Duplex> {
+  // dockerode's own `attach` sends its options as a body too, which the engine may take for input.
+  const request = {
+    method: "POST",
+    path: `/containers/${container.id}/attach?`,
+    options: { stream: true, stdin: true, stdout: true, stderr: true },
+    file: Buffer.alloc(0),
+    hijack: true,
+    statusCodes: { 200: true },
+  };
+  return stdioOf((await promisify(container.modem.dial).call(container.modem, request)) as Duplex);
+}
+
+function stdioOf(socket: Duplex): Duplex {
   const stdio = new Duplex({
     read: () => socket.resume(),
     write: (chunk, _encoding, done) => socket.write(chunk, done),
@@ -29,14 +48,17 @@ export async function openExec(
     },
   });
   let stderr = "";
+  const end = (): void => void stdio.destroy(stderr ? new Error(stderr.trim()) : undefined);
   socket.on(
     "data",
     demultiplexer((source, bytes) => {
       if (source !== STDOUT) stderr = (stderr + bytes.toString()).slice(-MAX_STDERR);
       else if (!stdio.push(bytes)) socket.pause();
+      if (!stderr.endsWith(FIRST_ENDED)) return;
+      stderr = stderr.slice(0, -FIRST_ENDED.length);
+      end();
     }),
   );
-  const end = (): void => void stdio.destroy(stderr ? new Error(stderr.trim()) : undefined);
   socket.on("error", end).on("end", end).on("close", end);
   return stdio;
 }

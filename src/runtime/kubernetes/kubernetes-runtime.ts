@@ -60,8 +60,8 @@ export class KubernetesRuntime implements Runtime {
     return this.probed;
   }
 
-  create(spec: ContainerSpec): Promise<void> {
-    return this.launch(spec, spec.snapshot);
+  async create(spec: ContainerSpec): Promise<undefined> {
+    await this.launch(spec, spec.snapshot);
   }
 
   /** An archive is whole before its pod goes, and goes only once the next pod is filled. So it is the truth. */
