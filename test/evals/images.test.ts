@@ -1,5 +1,7 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { dockerWorkshop } from "../../src/runtime/docker/docker-workshop.ts";
 import { docker } from "../fixtures/gateway.ts";
 import { suiteOf, task } from "./suite.ts";
 
@@ -17,4 +19,24 @@ test("tasks share the steps that they have in common, which go with the last of 
   expect(results.passed).toBe(2);
   expect(suite.read("trials/b/1/agent.log")).toBe(suite.read("trials/a/1/agent.log"));
   expect(await docker.listImages({ all: true, filters: { label: [label] } })).toEqual([]);
+});
+
+test("a build outlives the removal of an image whose steps it shares", { timeout: 120_000 }, async () => {
+  const name = `berth-test-${randomUUID()}`;
+  const shared = `FROM scratch\nLABEL ${name}=1\n`;
+  using suite = suiteOf({
+    a: { Dockerfile: `${shared}ENV A=1` },
+    // No container holds the shared step during a COPY, and a large one leaves time for the removal.
+    b: { Dockerfile: `${shared}COPY large /`, large: randomBytes(8 * 2 ** 20) },
+  });
+  const workshop = dockerWorkshop("");
+  const build = (tag, progress) => workshop.build(join(suite.tasks, tag), `${name}:${tag}`, { progress });
+  await build("a", () => {});
+  let removed;
+  await build("b", (line) => {
+    if (line.includes("COPY")) removed ??= workshop.removeImage(`${name}:a`);
+  });
+  await removed;
+  expect(await workshop.inspect(`${name}:b`)).toBeDefined();
+  await workshop.removeImage(`${name}:b`);
 });

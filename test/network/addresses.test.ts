@@ -68,6 +68,17 @@ test("public refuses each address that is not public, in any spelling, and any n
   expect(dialled).toEqual([]);
 });
 
+test("a connection is refused if the rules stop allowing it while it is being made", async () => {
+  const { tunnel, rules, dialled } = await egressFor("public", {
+    get "a.test"() {
+      rules.network = "none";
+      return [PUBLIC];
+    },
+  });
+  expect(await tunnel("a.test:443")).toMatch(/403 .*network is none/);
+  expect(dialled).toHaveLength(1);
+});
+
 test("a name is resolved once, and only its public addresses are dialled", async () => {
   const { tunnel, resolved, dialled } = await egressFor("public", { "a.test": ["10.0.0.1", PUBLIC, "2606:2800::1"] });
   expect(await tunnel("A.Test.:22")).toContain("200");
