@@ -48,8 +48,8 @@ export async function withChore<T>(
     Volumes: chore.volume ? { [chore.volume]: {} } : {},
     WorkingDir: "/",
     Healthcheck: { Test: ["NONE"] },
-    // It starts sooner than with the network "none" alone.
-    NetworkDisabled: true,
+    // It starts sooner than with the network "none" alone. A runtime is probed with the network that a sandbox gets.
+    NetworkDisabled: !chore.host?.Runtime,
     HostConfig: {
       NetworkMode: "none",
       CapDrop: ["ALL"],

@@ -5,6 +5,7 @@ import type { ImageWork, Workshop } from "../workshop.ts";
 import { OWN_CHORES, removeChores } from "./chore.ts";
 import { connectEngine } from "./connect.ts";
 import { containerName } from "./container-options.ts";
+import { withDeadlines } from "./deadlines.ts";
 import { openExec } from "./exec.ts";
 import { buildOptions, ensureImage, follow, isOwnImage } from "./images.ts";
 import { allow, CONFLICT, NOT_FOUND } from "./status.ts";
@@ -14,7 +15,7 @@ const NEEDS_BUILDKIT = /^\s*(#\s*syntax\s*=|RUN\s+--|(RUN|COPY)\s.*<<-?["']?\w|(
 const MAX_BUILDS = 4;
 
 export function dockerWorkshop(baseImage: string): Workshop {
-  const { docker } = connectEngine(process.env);
+  const docker = withDeadlines(connectEngine(process.env).docker);
   const pull: Workshop["pull"] = (image, work) => ensureImage(docker, image, { ...work, baseImage });
   return {
     pull,
