@@ -13,6 +13,7 @@ const LATE_RULES: unknown[] = [
   "max_memory",
   "max_named",
   "max_snapshots",
+  "max_archives",
   "profiles",
   "sandbox",
 ];

@@ -18,16 +18,21 @@ export interface Runtime {
   /** Runs a program as the sandbox's user. The stream is its stdin and stdout; it fails with the program's stderr. */
   exec(id: string, command: string[]): Promise<Duplex>;
   /** Ends every process, and keeps what `keeps` says. */
-  stop(id: string): Promise<void>;
+  stop(id: string, charge: Charge): Promise<void>;
   remove(id: string): Promise<void>;
   /** The sandbox ids of all the containers that an instance made. */
   list(instance: string): Promise<string[]>;
   /** The bytes that its own files take, host mounts left out. It is measured afresh, and not by the guest. */
   diskUsed(id: string): Promise<number>;
   memoryUsed(id: string): Promise<number>;
-  snapshot(id: string, snapshot: string): Promise<void>;
+  snapshot(id: string, snapshot: string, charge: Charge): Promise<void>;
   removeSnapshot(snapshot: string): Promise<void>;
+  /** The bytes of the data folder that hold a stopped container or a snapshot, even one that is still being saved. */
+  archived(id: string): number;
 }
+
+/** Is told of bytes before they are put in the data folder, and throws if they may not be. */
+export type Charge = (bytes: number) => void;
 
 export interface ContainerSpec {
   id: string;

@@ -84,6 +84,7 @@ export async function forkSandbox(
     return await startSandbox(sandboxes, owner, { ...wanted, snapshot: snapshot.id });
   } finally {
     sandboxes.snapshots.release(snapshot);
+    await sandboxes.collectSnapshots();
   }
 }
 

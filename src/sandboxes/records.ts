@@ -32,6 +32,8 @@ export interface SandboxRecord {
   ephemeral?: boolean;
   /** What its container starts from. */
   snapshot?: string;
+  /** The bytes of the data folder that hold its files while it is stopped. */
+  archived?: number;
   /** The mounts, Docker network and `read_only` that its container was made with. */
   reach?: string;
   /** The guest process that was last seen in it. */

@@ -124,7 +124,8 @@ export class Sandbox extends StoredSandbox {
     return this.transition(async () => {
       const link = await this.bringUp();
       await this.history?.follow(link);
-      await link.whileFrozen(() => this.services.containers.runtime.snapshot(this.id, id));
+      const { containers, chargeTo } = this.services;
+      await link.whileFrozen(() => containers.runtime.snapshot(this.id, id, chargeTo(this.record.tenant)));
       this.tellWhatIsKept();
     });
   }
@@ -162,7 +163,9 @@ export class Sandbox extends StoredSandbox {
       await this.services.admit(this);
       const link = this.record.state === "new" ? await this.create() : await this.resume();
       this.link = link;
-      this.become("running", undefined, { boot: link.boot, reach: reachOf(this.profile) });
+      // A workspace has been copied out of its snapshot, while a whole file system goes on resting on it.
+      const snapshot = this.services.containers.runtime.keeps === "files" ? this.record.snapshot : undefined;
+      this.become("running", undefined, { boot: link.boot, reach: reachOf(this.profile), snapshot });
       return link;
     } finally {
       this.admitted = this.connected;
@@ -235,14 +238,19 @@ export class Sandbox extends StoredSandbox {
   }
 
   private async halt(reason: string): Promise<void> {
+    const { admitted } = this;
     this.disconnect("The sandbox was stopped");
-    await this.services.containers.runtime.stop(this.id);
+    // A stop can be refused, so it counts as running until it has stopped.
+    this.admitted = admitted;
+    await this.services.containers.runtime.stop(this.id, this.services.chargeTo(this.record.tenant));
     this.become(this.record.ephemeral ? "removed" : "stopped", reason);
     this.tellWhatIsKept();
   }
 
   private become(state: SandboxRecord["state"], reason?: string, change: Partial<SandboxRecord> = {}): void {
-    this.update({ state, reason, ...change });
+    this.admitted = state === "running";
+    const archived = state === "stopped" ? this.services.containers.runtime.archived(this.id) : undefined;
+    this.update({ state, reason, archived, ...change });
     this.note(`sandbox.${state === "running" ? "started" : state}`, { reason });
   }
 

@@ -1,4 +1,5 @@
 import { type Caller, mayReach } from "../tenants/caller.ts";
+import { ArchiveQuota } from "./archive-quota.ts";
 import { admit } from "./capacity.ts";
 import type { GuestLink } from "./guest-link.ts";
 import { sandboxNotFound } from "./names.ts";
@@ -20,7 +21,7 @@ export class Sandboxes {
 
   /** With no `pool`, this process is not the server, and its unnamed sandboxes end with it. */
   constructor(
-    services: Omit<SandboxServices, "admit" | "countRunning" | "quotaOf">,
+    services: Omit<SandboxServices, "admit" | "countRunning" | "quotaOf" | "chargeTo">,
     readonly snapshots: Snapshots,
     readonly pool?: Pool,
   ) {
@@ -35,9 +36,14 @@ export class Sandboxes {
         return result;
       },
     });
+    const archives = new ArchiveQuota(services.config, services.containers.runtime, () => [
+      ...this.all().flatMap(({ record }) => (record.state === "removed" ? [] : [record])),
+      ...snapshots.all(),
+    ]);
     this.services = {
       ...services,
       quotaOf: (tenant) => this.retention.quotaOf(tenant),
+      chargeTo: (tenant) => archives.chargeTo(tenant),
       admit: (sandbox) => admit(sandbox, this, services.config),
       countRunning: () => this.all().filter(({ connected }) => connected).length,
     };

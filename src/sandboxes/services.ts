@@ -3,6 +3,7 @@ import type { Config } from "../config/schema.ts";
 import type { DataFolder } from "../data/folder.ts";
 import type { Quota } from "../history/quota.ts";
 import type { Outside } from "../network/outside.ts";
+import type { Charge } from "../runtime/runtime.ts";
 import type { CallRates } from "../tenants/call-rates.ts";
 import type { Metrics } from "../tenants/metrics.ts";
 import type { Refusals } from "../tenants/refusals.ts";
@@ -27,4 +28,6 @@ export interface SandboxServices {
   admit(sandbox: Sandbox): Promise<void>;
   countRunning(): number;
   quotaOf(tenant: string): Quota;
+  /** For one stop or snapshot. */
+  chargeTo(tenant: string): Charge;
 }

@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { Config, Profile } from "../config/schema.ts";
+import { tenantNamed } from "../config/tenants.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { BerthError } from "../wire/errors.ts";
 import type { Conversations } from "./conversations.ts";
@@ -15,6 +16,12 @@ export interface UpkeepOptions {
   config: Config;
   instance: string;
   logger: Logger;
+}
+
+/** A stopped sandbox with no name, together with those of its tenant that were used since. */
+interface Pile {
+  count: number;
+  bytes: number;
 }
 
 const TICK_MS = 1000;
@@ -49,17 +56,18 @@ export class Upkeep {
     if (this.ticks % ticksPerPrune === 0) this.attempt("prune", () => sandboxes.retention.sweep());
     if (this.ticks % TICKS_PER_STRAYS === 0) this.attempt("strays", () => this.removeStrays());
     if (this.ticks++ % TICKS_PER_SWEEP === 0) this.attempt("sweep", () => this.sweep());
-    const stoppedByTenant = new Map<string, number>();
+    const stoppedByTenant = new Map<string, Pile>();
     const tended = sandboxes.all().filter(({ record }) => record.state !== "removed");
     for (const sandbox of tended.sort((a, b) => b.usedAt - a.usedAt)) {
-      const { state, name, tenant } = sandbox.record;
+      const { state, name, tenant, archived = 0 } = sandbox.record;
       if (state === "running") this.attempt(sandbox, () => this.tendRunning(sandbox));
       // Its first call was refused. The pool's container runs all the same, and must count and grow idle.
       else if (sandbox.aboutToStart && !sandbox.inUse) this.attempt(sandbox, () => sandbox.use(() => sandbox.guest()));
       else if (name === undefined) {
-        const rank = (stoppedByTenant.get(tenant) ?? 0) + 1;
-        stoppedByTenant.set(tenant, rank);
-        this.attempt(sandbox, () => this.tendStopped(sandbox, rank));
+        const { count = 0, bytes = 0 } = stoppedByTenant.get(tenant) ?? {};
+        const pile = { count: count + 1, bytes: bytes + archived };
+        stoppedByTenant.set(tenant, pile);
+        this.attempt(sandbox, () => this.tendStopped(sandbox, pile));
       }
     }
   }
@@ -75,18 +83,25 @@ export class Upkeep {
     await stopIfIdle(sandbox, seconds * 1000, `it was idle for ${seconds} s`);
   }
 
-  /** `rank` counts from the tenant's most recently used. */
-  private async tendStopped(sandbox: Sandbox, rank: number): Promise<void> {
-    const { idle_timeout, retention } = this.timesOf(sandbox);
+  private async tendStopped(sandbox: Sandbox, pile: Pile): Promise<void> {
     const { usedAt } = sandbox;
-    const expired = Date.now() - usedAt > (idle_timeout + retention) * 1000;
-    if (sandbox.inUse || !(expired || rank > MAX_STOPPED)) return;
-    const reason = expired
-      ? "it was unused for longer than its retention"
-      : `its tenant had ${MAX_STOPPED} newer stopped sandboxes`;
+    const reason = this.whyRemove(sandbox, pile);
+    if (sandbox.inUse || !reason) return;
     const state = sandbox.record.state === "new" ? "destroyed" : "removed";
     await this.removals(() => sandbox.remove(state, reason, () => sandbox.usedAt !== usedAt));
     if (sandbox.record.snapshot) await this.options.sandboxes.collectSnapshots();
+  }
+
+  private whyRemove(sandbox: Sandbox, { count, bytes }: Pile): string | undefined {
+    const { idle_timeout, retention } = this.timesOf(sandbox);
+    const { tenant, archived } = sandbox.record;
+    if (Date.now() - sandbox.usedAt > (idle_timeout + retention) * 1000)
+      return "it was unused for longer than its retention";
+    if (count > MAX_STOPPED) return `its tenant had ${MAX_STOPPED} newer stopped sandboxes`;
+    // The other half is for the next stop, and for what was asked to be kept. The newest archive always stays.
+    if (archived && bytes > archived && bytes > tenantNamed(this.options.config, tenant).max_archives / 2)
+      return "with its tenant's newer stopped sandboxes, it took over half of max_archives";
+    return undefined;
   }
 
   /** Removes the containers of ours that no sandbox owns: those of an earlier gateway's pool, for one. */

@@ -1,10 +1,9 @@
 import type Docker from "dockerode";
 import { dockerNetworkOf } from "../../config/hosts.ts";
 import { initCommand, initCommandWith } from "../init.ts";
+import { INSTANCE_LABEL, SANDBOX_LABEL } from "../labels.ts";
 import type { ContainerSpec } from "../runtime.ts";
 
-export const INSTANCE_LABEL = "berth.instance";
-export const SANDBOX_LABEL = "berth.sandbox";
 export const SNAPSHOT_REPOSITORY = "berth/snapshot";
 
 /** What apt-get and dpkg need in order to unpack files with their owners and modes, and to run and end helpers as others. */

@@ -4,15 +4,10 @@ import type Docker from "dockerode";
 import { DEFAULT_USER } from "../../config/profiles.ts";
 import type { Profile } from "../../config/schema.ts";
 import { BerthError } from "../../wire/errors.ts";
+import { INSTANCE_LABEL, SANDBOX_LABEL } from "../labels.ts";
 import type { ContainerSpec, Runtime } from "../runtime.ts";
 import { connectEngine } from "./connect.ts";
-import {
-  containerName,
-  containerOptions,
-  INSTANCE_LABEL,
-  SANDBOX_LABEL,
-  SNAPSHOT_REPOSITORY,
-} from "./container-options.ts";
+import { containerName, containerOptions, SNAPSHOT_REPOSITORY } from "./container-options.ts";
 import { withDeadlines } from "./deadlines.ts";
 import { attachToFirst, openExec } from "./exec.ts";
 import { HIDDEN, hiddenBytes, makeMountPoints, withHiding } from "./hide.ts";
@@ -171,6 +166,11 @@ export class DockerRuntime implements Runtime {
 
   async removeSnapshot(snapshot: string): Promise<void> {
     await this.ask(this.docker.getImage(`${SNAPSHOT_REPOSITORY}:${snapshot}`).remove().catch(allow(NOT_FOUND)));
+  }
+
+  /** The engine keeps them all. */
+  archived(): number {
+    return 0;
   }
 
   private async removeContainer(id: string): Promise<void> {

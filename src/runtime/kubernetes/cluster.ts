@@ -86,11 +86,17 @@ function nameOf(pod: V1Pod): string {
   return pod.metadata?.name ?? "";
 }
 
-/** `body` is a Status as JSON, unless a proxy on the way has answered. */
 export function refusal(body: unknown): BerthError {
-  let message = String(body).slice(0, 1000);
+  return new BerthError("UNAVAILABLE", `Kubernetes refused: ${statusOf(body).message}`);
+}
+
+/** `body` is a Status, or that as JSON, unless it was cut short or a proxy on the way has answered. */
+export function statusOf(body: unknown): { status?: string; message: string } {
+  const whole = String(body).slice(0, 1000);
   try {
-    message = (typeof body === "string" ? JSON.parse(body) : body).message ?? message;
-  } catch {}
-  return new BerthError("UNAVAILABLE", `Kubernetes refused: ${message}`);
+    const { status, message = whole } = typeof body === "string" ? JSON.parse(body) : body;
+    return { status, message };
+  } catch {
+    return { message: whole };
+  }
 }

@@ -1,7 +1,8 @@
 import type { KubernetesSettings } from "../../config/kubernetes.ts";
 import type { Profile } from "../../config/schema.ts";
+import { INSTANCE_LABEL } from "../labels.ts";
 import { Cluster } from "./cluster.ts";
-import { INSTANCE_LABEL, refuseUnfit } from "./pod.ts";
+import { refuseUnfit } from "./unfit.ts";
 
 /** For `berth doctor`. It makes no pod, so it leaves the probe to the start. */
 export async function diagnoseCluster({ namespace }: KubernetesSettings, profiles: Profile[]): Promise<string> {

@@ -1,10 +1,10 @@
 import { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
-import type { V1Pod, V1Status } from "@kubernetes/client-node";
+import type { V1Pod } from "@kubernetes/client-node";
 import type WebSocket from "ws";
 import { BerthError } from "../../wire/errors.ts";
 import { KIT } from "../../wire/layout.ts";
-import { type Cluster, refusal } from "./cluster.ts";
+import { type Cluster, refusal, statusOf } from "./cluster.ts";
 import { CONTAINER, diskOf, isForeign } from "./pod.ts";
 
 /** The first byte of each message. */
@@ -13,6 +13,11 @@ const MAX_STDERR = 2000;
 const START_MS = 15_000;
 const MARGIN = 2 * 2 ** 20;
 
+export interface ExecOptions {
+  args?: string[];
+  container?: string;
+}
+
 /** One bash script in a pod, as a stream of its stdin and stdout. Stdin never ends, and stdout only if it exits with 0. */
 export class Exec extends Duplex {
   private stderr = "";
@@ -20,10 +25,11 @@ export class Exec extends Duplex {
   private succeeded = false;
 
   /** Resolves once the script is sure to run. Until then nothing has been done, so a caller may try again. */
-  static async open(cluster: Cluster, pod: V1Pod, script: string, args: string[]): Promise<Exec> {
+  static async open(cluster: Cluster, pod: V1Pod, script: string, options: ExecOptions = {}): Promise<Exec> {
+    const { args = [], container = CONTAINER } = options;
     // Run this way, bash reads no start-up file and no BASH_ENV.
     const command = [`${KIT}/bin/bash`, "--norc", "-pc", `${prelude(pod)}\n${script}`, "berth", ...args];
-    const exec = new Exec(await cluster.dialExec(pod, CONTAINER, command));
+    const exec = new Exec(await cluster.dialExec(pod, container, command));
     const timer = setTimeout(() => exec.fail(`The pod did not start a program in ${START_MS / 1000} s.`), START_MS);
     await new Promise((resolve, reject) => exec.once("started", resolve).on("error", reject)).finally(() =>
       clearTimeout(timer),
@@ -58,7 +64,7 @@ export class Exec extends Duplex {
   private receive(source: number | undefined, bytes: Buffer): void {
     if (bytes.length === 0) return;
     if (source === STDERR) this.stderr = (this.stderr + bytes.toString()).slice(-MAX_STDERR);
-    else if (source === STATUS) this.exit(JSON.parse(bytes.toString()));
+    else if (source === STATUS) this.exit(bytes.toString());
     else if (source === STDOUT && !this.started) {
       this.started = true;
       this.emit("started");
@@ -66,7 +72,8 @@ export class Exec extends Duplex {
     } else if (source === STDOUT && !this.push(bytes)) this.socket.pause();
   }
 
-  private exit({ status, message = "The program failed." }: V1Status): void {
+  private exit(report: string): void {
+    const { status, message } = statusOf(report);
     this.succeeded = status === "Success" && this.started;
     if (this.succeeded) this.push(null);
     else this.fail(this.stderr.trim() || message);

@@ -1,25 +1,17 @@
 import type { Duplex } from "node:stream";
-import type { V1Pod } from "@kubernetes/client-node";
 import type { KubernetesSettings } from "../../config/kubernetes.ts";
 import type { Profile } from "../../config/schema.ts";
 import type { DataFolder } from "../../data/folder.ts";
 import { BerthError } from "../../wire/errors.ts";
-import type { ContainerSpec, Runtime } from "../runtime.ts";
+import { INSTANCE_LABEL, SANDBOX_LABEL } from "../labels.ts";
+import type { Charge, ContainerSpec, Runtime } from "../runtime.ts";
 import { Archives } from "./archives.ts";
 import * as chores from "./chores.ts";
 import { Cluster } from "./cluster.ts";
-import {
-  diskCeiling,
-  diskOf,
-  EPHEMERAL_LABEL,
-  INSTANCE_LABEL,
-  isForeign,
-  podFor,
-  refuseUnfit,
-  SANDBOX_LABEL,
-} from "./pod.ts";
+import { diskCeiling, diskOf, EPHEMERAL_LABEL, isForeign, podFor, writerOf } from "./pod.ts";
 import { hasEnded, Pods } from "./pods.ts";
 import { probeCluster } from "./probe.ts";
+import { refuseUnfit } from "./unfit.ts";
 
 const PROBE_AGAIN_MS = 30_000;
 
@@ -77,14 +69,14 @@ export class KubernetesRuntime implements Runtime {
   }
 
   exec(id: string, command: string[]): Promise<Duplex> {
-    return this.pods.exec(id, chores.runArguments, command);
+    return this.pods.exec(id, chores.runArguments, { args: command });
   }
 
-  async stop(id: string): Promise<void> {
+  async stop(id: string, charge: Charge): Promise<void> {
     const pod = await this.pods.find(id);
     if (pod && pod.metadata?.labels?.[EPHEMERAL_LABEL] !== "true" && !this.archives.has(id)) {
       await this.run(id, chores.endProcesses);
-      await this.save(pod, id, chores.packForStop, id);
+      await this.archives.save(id, await this.pods.exec(id, chores.packForStop), diskCeiling(diskOf(pod)), charge);
     }
     await this.pods.delete(id);
   }
@@ -110,12 +102,17 @@ export class KubernetesRuntime implements Runtime {
     return this.measure(id, chores.measureMemory);
   }
 
-  async snapshot(id: string, snapshot: string): Promise<void> {
-    await this.save(await this.pods.get(id), id, chores.packWorkspace, snapshot);
+  async snapshot(id: string, snapshot: string, charge: Charge): Promise<void> {
+    const ceiling = diskCeiling(diskOf(await this.pods.get(id)));
+    await this.archives.save(snapshot, await this.pods.exec(id, chores.packWorkspace), ceiling, charge);
   }
 
   removeSnapshot(snapshot: string): Promise<void> {
     return this.archives.remove(snapshot);
+  }
+
+  archived(id: string): number {
+    return this.archives.sizeOf(id);
   }
 
   /** Makes the sandbox's only pod, and leaves none if that fails. */
@@ -123,19 +120,15 @@ export class KubernetesRuntime implements Runtime {
     const { id } = spec;
     await this.pods.delete(id);
     try {
-      const pod = await this.pods.launch(id, podFor(spec, this.settings));
+      const pod = await this.pods.launch(id, podFor({ ...spec, snapshot: archive }, this.settings));
       if (isForeign(pod)) await this.run(id, chores.findPrograms);
       if (!archive) return;
       const unpack = chores.unpackWorkspace(this.archives.sizeOf(archive));
-      await this.archives.restore(archive, await this.pods.exec(id, unpack));
+      await this.archives.restore(archive, await this.pods.exec(id, unpack, { container: writerOf(pod) }));
     } catch (error) {
       await this.pods.delete(id).catch(() => {});
       throw error;
     }
-  }
-
-  private async save(pod: V1Pod, id: string, pack: string, archive: string): Promise<void> {
-    await this.archives.save(archive, await this.pods.exec(id, pack), diskCeiling(diskOf(pod)));
   }
 
   private async measure(id: string, chore: string): Promise<number> {

@@ -1,18 +1,16 @@
-import type { V1Container, V1Pod } from "@kubernetes/client-node";
-import { dockerNetworkOf } from "../../config/hosts.ts";
+import type { V1Container, V1Pod, V1VolumeMount } from "@kubernetes/client-node";
 import type { KubernetesSettings } from "../../config/kubernetes.ts";
 import type { Profile } from "../../config/schema.ts";
-import { BerthError } from "../../wire/errors.ts";
 import { KIT } from "../../wire/layout.ts";
 import { initCommand } from "../init.ts";
+import { INSTANCE_LABEL, SANDBOX_LABEL } from "../labels.ts";
 import type { ContainerSpec } from "../runtime.ts";
 
 export const CONTAINER = "sandbox";
-export const INSTANCE_LABEL = "berth.instance";
-export const SANDBOX_LABEL = "berth.sandbox";
 export const EPHEMERAL_LABEL = "berth.ephemeral";
+const FILLER = "filler";
 const DISK_ANNOTATION = "berth.disk";
-const HOME = "/home/sandbox";
+export const HOME = "/home/sandbox";
 
 /** Room for the kit, and for what a sandbox writes before the gateway has measured it. */
 const SPARE_DISK = 512 * 2 ** 20;
@@ -24,14 +22,27 @@ export function podFor(spec: ContainerSpec, settings: KubernetesSettings): V1Pod
   const own = profile.image === "berth/python" || profile.image === "berth/node" ? profile.image : undefined;
   // These outlive the container, which one OOM kill ends as a whole on cgroup v2.
   const folders = { workspace: profile.workspace, tmp: "/tmp", ...(!own && { home: HOME, kit: KIT }) };
-  const confined = { resources: resources(profile, settings), securityContext: RESTRICTED };
+  const { read_only } = profile.policy;
+  const mounts = (writable: string[]): V1VolumeMount[] =>
+    Object.entries(folders).map(([name, mountPath]) => ({ name, mountPath, readOnly: !writable.includes(name) }));
+  const confined = {
+    resources: resources(profile, settings),
+    securityContext: { ...RESTRICTED, readOnlyRootFilesystem: read_only },
+  };
   const sandbox: V1Container = {
     name: CONTAINER,
     ...(own ? ownImage(own, settings) : { image: profile.image, env: FOREIGN_ENV }),
     ...confined,
     command: initCommand(spec.orphanSeconds, ephemeral ? ["exit 0"] : linger(spec, settings)),
     workingDir: profile.workspace,
-    volumeMounts: Object.entries(folders).map(([name, mountPath]) => ({ name, mountPath, readOnly: name === "kit" })),
+    volumeMounts: mounts(read_only ? ["tmp"] : ["workspace", "tmp", "home"]),
+  };
+  // A read-only workspace is filled from a second container, which the sandbox cannot reach and which soon ends.
+  const filler: V1Container = {
+    ...sandbox,
+    name: FILLER,
+    command: initCommand(spec.orphanSeconds, ["exit 0"]),
+    volumeMounts: mounts(["workspace"]),
   };
   const copyKit: V1Container = {
     name: "kit",
@@ -48,7 +59,7 @@ export function podFor(spec: ContainerSpec, settings: KubernetesSettings): V1Pod
       annotations: { [DISK_ANNOTATION]: String(profile.disk) },
     },
     spec: {
-      containers: [sandbox],
+      containers: read_only && spec.snapshot ? [sandbox, filler] : [sandbox],
       initContainers: own ? [] : [copyKit],
       volumes: Object.keys(folders).map((name) => ({ name, emptyDir: {} })),
       restartPolicy: "OnFailure",
@@ -72,28 +83,13 @@ export function podFor(spec: ContainerSpec, settings: KubernetesSettings): V1Pod
   };
 }
 
-/** Throws if a profile asks for something that such a pod cannot have. */
-export function refuseUnfit({ name, mounts, network, user, workspace, policy }: Profile): void {
-  const refuse = (key: string, reason: string, hint: string): never => {
-    throw new BerthError("INVALID_ARGUMENT", `profiles.${name}.${key}: on Kubernetes ${reason}.`, { hint });
-  };
-  if (mounts.length > 0)
-    refuse(
-      "mounts",
-      "a sandbox cannot mount a folder of the host",
-      "Remove it, unset BERTH_WORKSPACE, and use `berth cp`.",
-    );
-  if (policy.read_only)
-    refuse("policy.read_only", "the workspace has to be filled from inside", "Use `allow_commands` and `overwrite`.");
-  if (dockerNetworkOf(network)) refuse("network", "there is no Docker network", "List the hosts that it may reach.");
-  if (!/^[1-9]\d*(:\d+)?$/.test(user))
-    refuse("user", "the user is a number, and not root's", "Install packages in an image of your own.");
-  if (["/", "/tmp", HOME].includes(workspace.replace(/(.)\/+$/, "$1")))
-    refuse("workspace", `the workspace is a volume of its own, and cannot be ${workspace}`, "Use /workspace.");
-}
-
 export function diskOf(pod: V1Pod): number {
   return Number(pod.metadata?.annotations?.[DISK_ANNOTATION]);
+}
+
+/** The container that can write to the workspace of a pod made from a snapshot. */
+export function writerOf(pod: V1Pod): string {
+  return pod.spec?.containers.some(({ name }) => name === FILLER) ? FILLER : CONTAINER;
 }
 
 /** Whether its image is not one of Berth's. */

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Pod } from "@kubernetes/client-node";
 import type { KubernetesSettings } from "../../config/kubernetes.ts";
 import { BerthError } from "../../wire/errors.ts";
+import { SANDBOX_LABEL } from "../labels.ts";
 import type { Cluster } from "./cluster.ts";
-import { Exec } from "./exec.ts";
-import { SANDBOX_LABEL } from "./pod.ts";
+import { Exec, type ExecOptions } from "./exec.ts";
 
 /** The kubelet would try again after each of these, but nobody should wait for that. */
 const HOPELESS = /^(ErrImage|ImagePullBackOff|InvalidImageName|CreateContainer|RunContainer|CrashLoopBackOff)/;
@@ -13,6 +13,9 @@ const EXEC_PATIENCE_MS = 45_000;
 
 /** The pods of sandboxes, by the sandbox's id. */
 export class Pods {
+  /** Each sandbox's pod as it was last seen, so that an exec need not look for it first. */
+  private readonly seen = new Map<string, V1Pod>();
+
   constructor(
     private readonly cluster: Cluster,
     private readonly settings: KubernetesSettings,
@@ -20,7 +23,10 @@ export class Pods {
 
   /** One that has ended, as by eviction, has lost its volumes and does not count. */
   async find(id: string): Promise<V1Pod | undefined> {
-    return (await this.all(id)).find((pod) => !hasEnded(pod));
+    const pod = (await this.all(id)).find((pod) => !hasEnded(pod));
+    if (pod) this.seen.set(id, pod);
+    else this.seen.delete(id);
+    return pod;
   }
 
   async get(id: string): Promise<V1Pod> {
@@ -43,7 +49,10 @@ export class Pods {
       if (!found) continue;
       const [pod] = found;
       if (!pod) throw notStarted("it was deleted");
-      if (pod.status?.containerStatuses?.[0]?.state?.running) return pod;
+      if (isRunning(pod)) {
+        this.seen.set(id, pod);
+        return pod;
+      }
       const reason = failureOf(pod) ?? (seconds > schedule_timeout ? whyUnscheduled(pod) : undefined);
       if (reason) throw notStarted(reason);
       if (seconds > start_timeout)
@@ -52,14 +61,15 @@ export class Pods {
   }
 
   /** Starts a bash script. Unless the pod is known to be gone, it tries again for a while. */
-  async exec(id: string, script: string, args: string[] = []): Promise<Exec> {
+  async exec(id: string, script: string, options?: ExecOptions): Promise<Exec> {
     const deadline = Date.now() + EXEC_PATIENCE_MS;
     for (let pause = 100; ; pause = Math.min(pause * 2, 2000)) {
       try {
-        const pod = await this.find(id);
+        const pod = this.seen.get(id) ?? (await this.find(id));
         if (!pod) break;
-        return await Exec.open(this.cluster, pod, script, args);
+        return await Exec.open(this.cluster, pod, script, options);
       } catch (error) {
+        this.seen.delete(id);
         if (Date.now() > deadline || (error as BerthError).code === "DENIED") throw error;
       }
       await sleep(pause);
@@ -69,6 +79,7 @@ export class Pods {
 
   /** The kubelet ends its processes within moments, which nobody waits for. */
   async delete(id: string): Promise<void> {
+    this.seen.delete(id);
     await Promise.all((await this.all(id)).map((pod) => this.cluster.delete(pod)));
   }
 
@@ -79,6 +90,11 @@ export class Pods {
 
 export function hasEnded({ status }: V1Pod): boolean {
   return status?.phase === "Succeeded" || status?.phase === "Failed";
+}
+
+function isRunning({ status }: V1Pod): boolean {
+  const containers = status?.containerStatuses ?? [];
+  return containers.length > 0 && containers.every(({ state }) => state?.running);
 }
 
 function failureOf(pod: V1Pod): string | undefined {

@@ -98,5 +98,5 @@ async function checkPids(pods: Pods, { id }: ProbePod, max: number): Promise<voi
 }
 
 function runNode(pods: Pods, id: string, code: string): Promise<Exec> {
-  return pods.exec(id, runArguments, [`${KIT}/bin/node`, "-e", code]);
+  return pods.exec(id, runArguments, { args: [`${KIT}/bin/node`, "-e", code] });
 }
