@@ -10,7 +10,13 @@ import { startGateway } from "../../test/fixtures/gateway.ts";
 import { type BenchSession, connect } from "../client.ts";
 import { faster, report, type Timing, time } from "../measure.ts";
 
-const MANY = 20;
+const MANY = 30;
+const THINK_MS = 5000;
+const ROUNDS = 4;
+/** By then the gateway watches a sandbox's disk as seldom as it ever will. */
+const SETTLE_MS = 40_000;
+/** Each sandbox is measured once in this time. */
+const IDLE_MS = MANY * 1000;
 
 const echo = (session: BenchSession): Promise<Record<string, unknown>> =>
   session.call("terminal", { command: "echo hi" });
@@ -67,19 +73,42 @@ async function firstCall(pool: number, gapMs: number): Promise<Timing> {
   return await time(() => echo(session), { runs: 7, warmup: 2, before, gapMs });
 }
 
+/** What docs/kubernetes.md reckons with: the gateway's cost for a start, a sandbox at work and an idle one. */
 async function manySandboxes(): Promise<void> {
   await using gateway = await startGateway();
-  const start = (count: number): Promise<unknown> =>
-    Promise.all(Array.from({ length: count }, () => connect(gateway).then(echo)));
-  await start(5);
-  const few = usageOf(gateway);
-  await start(MANY);
-  await setTimeout(20_000);
-  const many = usageOf(gateway);
-  await setTimeout(20_000);
-  const idle = (usageOf(gateway).ms - many.ms) / 20;
-  report("the gateway's memory for a sandbox", undefined, { value: (many.mib - few.mib) / MANY, unit: " MiB" });
-  report(`the gateway's processor time, ${MANY + 5} idle sandboxes`, undefined, { value: idle, unit: " ms a second" });
+  const start = async (): Promise<BenchSession> => {
+    const session = await connect(gateway);
+    await echo(session);
+    return session;
+  };
+  const cost = (name: string, value: number, unit: string): void =>
+    report(`the gateway's ${name}`, undefined, { value, unit });
+  const spentOn = async (work: () => Promise<unknown>): Promise<number> => {
+    const before = usageOf(gateway).ms;
+    await work();
+    return usageOf(gateway).ms - before;
+  };
+
+  const sessions = [await start()];
+  const [alone, began] = [usageOf(gateway), performance.now()];
+  sessions.push(...(await Promise.all(Array.from({ length: MANY - 1 }, start))));
+  const rate = (MANY - 1) / ((performance.now() - began) / 1000);
+  report(`${MANY - 1} starts at once`, undefined, { value: rate, unit: " a second" });
+  cost("processor time for a start", (usageOf(gateway).ms - alone.ms) / (MANY - 1), " ms");
+
+  // Calls this far apart each bring a ping and a measurement of the disk, which those in a tight loop share.
+  const agent = async (session: BenchSession, index: number): Promise<void> => {
+    await setTimeout((index * THINK_MS) / MANY);
+    for (let call = 0; call < ROUNDS; call++) await Promise.all([echo(session), setTimeout(THINK_MS)]);
+  };
+  const working = await spentOn(() => Promise.all(sessions.map(agent)));
+  cost(`processor time for a call, ${THINK_MS / 1000} s apart`, working / (MANY * ROUNDS), " ms");
+
+  await setTimeout(SETTLE_MS);
+  const idle = (await spentOn(() => setTimeout(IDLE_MS))) / (IDLE_MS / 1000);
+  cost(`processor time, ${MANY} idle sandboxes`, idle, " ms a second");
+  cost("memory with one sandbox", alone.mib, " MiB");
+  cost("memory for each further one", (usageOf(gateway).mib - alone.mib) / (MANY - 1), " MiB");
 }
 
 /** Its processor time so far, and its resident memory. */
