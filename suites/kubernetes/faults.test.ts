@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
@@ -36,19 +35,7 @@ test.concurrent("a container that is killed as a whole comes back with all its w
   expect,
 }) => {
   await session.sh("mkdir node_modules; echo kept > node_modules/a");
-  const id = (await podOf(session.id).inspect()).status.containerStatuses[0].containerID.split("//")[1];
-  const node = readFileSync(join(dirname(CLUSTER), "pid"), "utf8").trim();
-  execFileSync("nsenter", [
-    "--target",
-    node,
-    "--mount",
-    "ctr",
-    "--namespace=k8s.io",
-    "tasks",
-    "kill",
-    "--signal=KILL",
-    id,
-  ]);
+  await podOf(session.id).kill();
   await setTimeout(500);
   expect(await session.run("cat node_modules/a")).toMatchObject({
     output: "kept\n",

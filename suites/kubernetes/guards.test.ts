@@ -1,7 +1,10 @@
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { kubectl, podOf, podsWith } from "../../test/fixtures/cluster.ts";
+import { temporaryFolder } from "../../test/fixtures/folder.ts";
 import { startGateway } from "../../test/fixtures/gateway.ts";
 
 test.concurrent.for([
@@ -32,7 +35,34 @@ test("where pods are cut off and limited it serves, in pods with no token or pri
   const session = await gateway.connect();
   const status = await session.sh("cat /proc/self/status; test ! -e /var/run/secrets");
   expect(status).toMatch(/Uid:\t1000.*CapBnd:\t0+\n.*NoNewPrivs:\t1\nSeccomp:\t2/s);
-  expect((await podOf(session.id).inspect()).spec.imagePullSecrets).toEqual([{ name: "login" }]);
+  const { imagePullSecrets, containers } = (await podOf(session.id).inspect()).spec;
+  expect(imagePullSecrets).toEqual([{ name: "login" }]);
+  expect(containers[0].resources).toMatchObject({
+    requests: { cpu: "10m", memory: String(128 * 2 ** 20) },
+    limits: { cpu: "2", memory: String(2 ** 31) },
+  });
+});
+
+test("a pod gets its profile's runtime class, on a node that the selector allows", async () => {
+  const runtimeClass = {
+    apiVersion: "node.k8s.io/v1",
+    kind: "RuntimeClass",
+    metadata: { name: "own" },
+    handler: "runc",
+  };
+  const file = join(temporaryFolder(), "class.json");
+  writeFileSync(file, JSON.stringify(runtimeClass));
+  await kubectl("apply", "--validate=false", `--filename=${file}`);
+  const node_selector = { "kubernetes.io/hostname": "node" };
+  await using gateway = await startGateway({
+    config: { kubernetes: { node_selector }, profiles: { default: { oci_runtime: "own" } } },
+  });
+  const session = await gateway.connect();
+  await session.sh("true");
+  expect((await podOf(session.id).inspect()).spec).toMatchObject({
+    runtimeClassName: "own",
+    nodeSelector: node_selector,
+  });
 });
 
 test("the gateway's account may do next to nothing else", async () => {

@@ -6,6 +6,7 @@ import { afterAll, expect } from "vitest";
 import { startsAnother } from "../../src/policy/launchers.ts";
 import { splitWords } from "../../src/policy/words.ts";
 import { fuzz } from "../fixtures/fuzz.ts";
+import { startGateway } from "../fixtures/gateway.ts";
 import { tarOf } from "../fixtures/tar.ts";
 import { testWith } from "../fixtures/test.ts";
 
@@ -16,7 +17,6 @@ const test = testWith({
   env: { GATEWAY_ONLY: "not-for-sandboxes" },
   config: {
     profiles: {
-      frozen: { user: "root", mounts: [{ source, target: "/mnt" }], policy: { read_only: true } },
       listed: { policy: { preset: "restricted", allow_dirs: ["/workspace"] } },
       blocked: { policy: { block_commands: ["rm"] } },
       careful: { policy: { overwrite: false, allow_dirs: ["/workspace"], max_concurrent: 2 } },
@@ -26,7 +26,9 @@ const test = testWith({
 const on = (gateway, profile) => gateway.connect({ path: `/mcp/${profile}?profile=${profile}` });
 const ruleOf = async (call) => (await call).error?.rule;
 
-test("read_only is held by the kernel, for root and in mounts too", async ({ gateway }) => {
+test("read_only is held by the kernel, for root and in mounts too", async () => {
+  const frozen = { user: "root", mounts: [{ source, target: "/mnt" }], policy: { read_only: true } };
+  await using gateway = await startGateway({ config: { profiles: { frozen } } });
   const session = await on(gateway, "frozen");
   expect(await ruleOf(session.fs("write", { path: "a", content: "a" }))).toBe("read_only");
   for (const path of ["/workspace/a", "/mnt/a", "/etc/a"])

@@ -1,27 +1,21 @@
 import { setTimeout } from "node:timers/promises";
-import { containerOf, startGateway } from "../fixtures/gateway.ts";
+import { KEPT, startGateway } from "../fixtures/gateway.ts";
 import { testWith } from "../fixtures/test.ts";
 
 const test = testWith({
   config: { profiles: { default: { idle_timeout: "2s" }, brief: { idle_timeout: "1s", retention: "1s" } } },
 });
 
-const stateOf = (sandbox) =>
-  containerOf(sandbox)
-    .inspect()
-    .then(
-      ({ State }) => State.Status,
-      () => "gone",
-    );
 const patiently = { timeout: 30_000 };
 
 test.concurrent("an idle sandbox is stopped, and the next call starts it with its files", async ({
+  gateway,
   session,
   expect,
 }) => {
-  await session.python("x = 1; open('a', 'w').write('kept'); open('/tmp/b', 'w').write('too')");
-  await expect.poll(() => stateOf(session.id), patiently).toBe("exited");
-  expect(await session.run("cat a /tmp/b")).toMatchObject({
+  await session.python(`x = 1; open('a', 'w').write('kept'); open('${KEPT}/b', 'w').write('too')`);
+  await expect.poll(() => gateway.stateOf(session.id), patiently).toBe("exited");
+  expect(await session.run(`cat a ${KEPT}/b`)).toMatchObject({
     output: "kepttoo",
     notice: expect.stringMatching(/idle.*variables and processes are gone/),
   });
@@ -39,8 +33,8 @@ test.concurrent("retention removes an unnamed sandbox, and keeps a named one", a
   const unnamed = await gateway.connect({ path: "/mcp?profile=brief" });
   await named.sh("true");
   await unnamed.sh("true");
-  await expect.poll(() => stateOf(unnamed.id), patiently).toBe("gone");
-  await expect.poll(() => stateOf(named.id), patiently).toBe("exited");
+  await expect.poll(() => gateway.stateOf(unnamed.id), patiently).toBe("gone");
+  await expect.poll(() => gateway.stateOf(named.id), patiently).toBe("exited");
 });
 
 test.concurrent("the limit on running sandboxes is exact, and a stopped one does not count", async ({ expect }) => {
@@ -64,6 +58,6 @@ test.concurrent("ending a session soon stops its sandbox, but not one that was r
   await reached.transport.terminateSession();
   await ended.sh("true");
   await ended.transport.terminateSession();
-  await expect.poll(() => stateOf(ended.id), patiently).toBe("exited");
-  expect([await stateOf(sandbox), await stateOf(beside.sandbox)]).toEqual(["running", "running"]);
+  await expect.poll(() => gateway.stateOf(ended.id), patiently).toBe("exited");
+  expect([await gateway.stateOf(sandbox), await gateway.stateOf(beside.sandbox)]).toEqual(["running", "running"]);
 });

@@ -1,8 +1,7 @@
 import { expect } from "vitest";
-import { docker, startGateway } from "../fixtures/gateway.ts";
+import { CLUSTER } from "../fixtures/cluster.ts";
+import { containerOf, KEPT, startGateway } from "../fixtures/gateway.ts";
 import { test } from "../fixtures/test.ts";
-
-const snapshotsOf = (gateway) => docker.listImages({ filters: gateway.filters() });
 
 test("info tells the limits, the working directory and the versions", async ({ box }) => {
   expect(await box.sandbox("info")).toMatchObject({
@@ -56,17 +55,18 @@ test("workdir moves every tool, and outlasts a stop", async ({ session }) => {
 });
 
 test("a fork has all the files and goes its own way, and its snapshot ends with it", async ({ gateway, session }) => {
-  const { sandbox } = await session.python("x = 1; open('a', 'w').write('1'); open('/tmp/b', 'w').write('2')");
+  const { sandbox } = await session.python(`x = 1; open('a', 'w').write('1'); open('${KEPT}/b', 'w').write('2')`);
   const { fork } = await session.sandbox("fork", { name: "copy" });
-  expect(await session.run("cat a /tmp/b; echo 3 > a", { sandbox: "copy" })).toMatchObject({
+  expect(await session.run(`cat a ${KEPT}/b; echo 3 > a`, { sandbox: "copy" })).toMatchObject({
     sandbox: fork,
     output: "12",
   });
   expect(await session.python("open('a').read(), x")).toMatchObject({ sandbox, result: expect.anything() });
   expect(await session.sh("cat a")).toBe("1");
-  expect(await snapshotsOf(gateway)).toHaveLength(1);
+  // A pod has a copy, and needs it no longer.
+  expect(await gateway.snapshots()).toHaveLength(CLUSTER ? 0 : 1);
   await session.sandbox("destroy", { sandbox: fork });
-  expect(await snapshotsOf(gateway)).toEqual([]);
+  expect(await gateway.snapshots()).toEqual([]);
 });
 
 test("a snapshot outlives its sandbox, and a wrong one is not found", async ({ session }) => {
@@ -85,6 +85,7 @@ test("a sandbox comes from the pool, which fills again, and a pooled container t
   const [first] = await running();
   expect((await (await gateway.connect()).run("true")).sandbox).toBe(first.Labels["berth.sandbox"]);
   await expect.poll(running).toHaveLength(2);
-  await docker.getContainer((await running()).find(({ Id }) => Id !== first.Id).Id).remove({ force: true });
+  const ids = (await running()).map(({ Labels }) => Labels["berth.sandbox"]);
+  await containerOf(ids.find((id) => id !== first.Labels["berth.sandbox"])).remove({ force: true });
   expect(await (await gateway.connect()).sh("echo fine")).toBe("fine\n");
 });
