@@ -46,6 +46,9 @@ be_the_node() {
   mount --make-rshared /
   mount_cgroups
   for folder in /run /var/lib /var/log; do mount -t tmpfs none $folder; done
+  # Pods' volumes go on the disk: in a tmpfs their files would count as their memory.
+  mkdir volumes
+  mount --mkdir --bind volumes /var/lib/kubelet
   # The kubelet insists on writing these, which hold for the whole machine. It gets plain files in their place.
   for setting in /proc/sys/{vm/{overcommit_memory,panic_on_oom},kernel/{panic,panic_on_oops,keys/root_max{keys,bytes}}}; do
     cat "$setting" >"/run/${setting##*/}"

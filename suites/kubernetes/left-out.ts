@@ -11,7 +11,7 @@ export const aboutDocker: LeftOut[] = [
   { reason: "`berth eval` always uses Docker", files: ["evals/*"] },
   {
     reason: "Choosing and finding the engine, and building, fitting or checking its images",
-    files: ["runtime/{any-image,connect,images,open}", "cli/{doctor,images}"],
+    files: ["runtime/{any-image,connect,deadlines,images,open,wedged}", "mcp/first-start", "cli/{doctor,images}"],
     tests: ["with no engine it serves on"],
   },
   {
@@ -34,6 +34,7 @@ export const aboutDocker: LeftOut[] = [
     tests: [
       "a container that was stopped from outside",
       "a sandbox with no gateway stops itself",
+      "reading a resource leaves the sandbox's notices",
       "prompts are one conversation, which outlives a stop",
     ],
   },
@@ -46,6 +47,7 @@ export const withNoSandbox: LeftOut[] = [
       "audit/{numbering,read}",
       "client/download",
       "config/*",
+      "fuzz/*",
       "history/reports",
       "network/addresses",
       "tools/reference",
@@ -59,5 +61,25 @@ export const withNoSandbox: LeftOut[] = [
   },
 ];
 
-/** These pass on the cluster, and run with `--mode all`. */
-export const forTime: LeftOut[] = [];
+/** These apply to pods too, and run with `--mode all`. */
+export const forTime: LeftOut[] = [
+  {
+    reason: "The gateway's own work, which is the same on any runtime",
+    files: [
+      "api/{history,link,timeline}",
+      "audit/log",
+      "cli/{call,cp,forward,sandboxes,serve}",
+      "client/client",
+      "http/guards",
+      "mcp/{routing,shortcut,stdio}",
+      "policy/{confine,policy}",
+      "sandboxes/hostile-guest",
+      "tenants/{isolation,oidc,tokens}",
+    ],
+  },
+  {
+    reason: "Slow, and further tests of what the others cover",
+    files: ["fs/{large,properties}", "history/{crash,reading,restore,retention}", "network/clients", "sandboxes/idle"],
+    tests: ["two gateways share an engine", "a container whose record is damaged"],
+  },
+];

@@ -12,7 +12,7 @@ async function checkLimits(session, expect) {
   expect((await onNode("bash", "-c", read)).trim().split("\n").map(Number)).toEqual([600, MEMORY]);
 }
 
-test.concurrent("a memory hog and a fork bomb fail alone, and the next call works", async ({ session, expect }) => {
+test.concurrent("after a memory hog or a fork bomb in a pod, the next call works", async ({ session, expect }) => {
   await checkLimits(session, expect);
   // On cgroup v2 the guest is killed too, and the code is another.
   expect((await session.run("python -c 'b\"x\" * 2**29'")).error.code).toMatch(/OUT_OF_MEMORY|UNAVAILABLE/);
