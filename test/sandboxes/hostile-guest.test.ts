@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
+import { KEPT } from "../fixtures/gateway.ts";
 import { testWith } from "../fixtures/test.ts";
 
 const entryPoints = [fileURLToPath(new URL("mock-guest.ts", import.meta.url))];
@@ -38,8 +39,8 @@ test.concurrent.for([
   "file contents",
 ])("a guest that sends %s harms only its own sandbox", { timeout: 180_000 }, async (how, { gateway, expect }) => {
   const [own, neighbour] = await Promise.all([gateway.connect(), gateway.connect({ path: "/mcp/neighbour" })]);
-  await own.sh("cat > /tmp/mock.cjs", { stdin: MOCK });
-  const takeOver = await own.run(`setsid node /tmp/mock.cjs '${how}' ${GUEST} >/dev/null 2>&1 & sleep 25`);
+  await own.sh(`cat > ${KEPT}/mock.cjs`, { stdin: MOCK });
+  const takeOver = await own.run(`setsid node ${KEPT}/mock.cjs '${how}' ${GUEST} >/dev/null 2>&1 & sleep 25`);
   expect(takeOver.error?.code).toBe("UNAVAILABLE");
 
   const next = own.call("fs", { action: "list" }, { timeout: 170_000 });
@@ -52,7 +53,7 @@ test.concurrent.for([
   expect(auditKilobytes(gateway, own)).toBeLessThan(5000);
 
   await own.sandbox("stop");
-  expect(await own.sh("wc -c < /tmp/mock.cjs")).toBe(`${Buffer.byteLength(MOCK)}\n`);
+  expect(await own.sh(`wc -c < ${KEPT}/mock.cjs`)).toBe(`${Buffer.byteLength(MOCK)}\n`);
   await own.sandbox("destroy");
   expect((await (await gateway.fetch(`/api/sandboxes/${own.id}/verify`)).json()).ok).toBe(true);
 });
