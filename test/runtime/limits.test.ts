@@ -79,7 +79,8 @@ test("a writer that the guest does not end gets the sandbox stopped, until files
   // whole pile with half a core, passes over a folder of this name.
   const command = "mkdir .venv; for ((i = 0; ; i++)); do fallocate -l 4M .venv/$i; sleep 0.25; done";
   expect((await session.run(command, { wait_seconds: 50 })).error.code).toBe("DISK_FULL");
-  expect(gateway.events(session.id).find(({ type }) => type === "sandbox.stopped").reason).toContain("disk limit");
+  const stop = () => gateway.events(session.id).find(({ type }) => type === "sandbox.stopped");
+  await expect.poll(stop).toMatchObject({ reason: expect.stringContaining("disk limit") });
 
   const { error } = await session.run("touch more");
   expect(error).toMatchObject({ code: "DISK_FULL", hint: expect.stringContaining("fs") });
