@@ -1,3 +1,4 @@
+import { expect } from "vitest";
 import { podOf } from "../../test/fixtures/cluster.ts";
 import { startGateway } from "../../test/fixtures/gateway.ts";
 import { testWith } from "../../test/fixtures/test.ts";
