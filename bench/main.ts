@@ -1,5 +1,6 @@
-// `npm run bench [part[=pattern]…]`. The pattern picks rows, in the parts that are tables.
-// Each figure is measured beside its baseline, in the same run.
+// `npm run bench [part[=pattern]…]`. Each figure is measured beside its baseline, in the same run.
+// The pattern picks rows of `actions`, `commands` and `routes`, whose tables are in cases/. $BENCH_SCALE multiplies
+// their large input, $BENCH_WAYS picks the columns of `actions`, and $BENCH_BUDGET multiplies each case's time.
 import { readdirSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
 import { docker } from "../test/fixtures/gateway.ts";

@@ -23,12 +23,12 @@ export async function waysInto(gateway: Gateway): Promise<Record<string, Call>> 
       return toolResult(name, JSON.parse(text));
     },
 
-    async API(tool, { sandbox, ...args }: Result) {
+    async API(tool, { sandbox, ...args }: { sandbox?: string }) {
       const { text } = await exchange(gateway, "POST", `/api/sandboxes/${sandbox}/tools/${tool}`, JSON.stringify(args));
       return succeeded(tool, JSON.parse(text));
     },
 
-    async "berth call"(tool, { sandbox, ...args }: Result) {
+    async "berth call"(tool, { sandbox, ...args }: { sandbox?: string }) {
       const { stdout, stderr } = await gateway.cli(["call", tool, "-", "--json", "-s", sandbox], JSON.stringify(args));
       return succeeded(tool, stdout ? JSON.parse(stdout) : { stderr });
     },

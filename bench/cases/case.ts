@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Call, Result } from "../client.ts";
 
@@ -12,6 +13,8 @@ export interface Case {
   after?: string | ((result: Result, sandbox: Workbench) => unknown);
   /** The input's size means nothing to it, so it runs only on the small one. */
   fixed?: boolean;
+  /** It hands out a URL, which `berth stdio` has none of. */
+  needsHttp?: boolean;
 }
 
 /** Cases that share a sandbox, for an input of size `n`. */
@@ -31,7 +34,8 @@ export interface Workbench {
 }
 
 export async function openWorkbench(through: Call): Promise<Workbench & AsyncDisposable> {
-  const id = String((await through("sandbox", { action: "create" })).sandbox);
+  // Named, since over stdio any other is removed when it stops.
+  const id = String((await through("sandbox", { action: "create", name: `bench-${randomUUID()}` })).sandbox);
   const call: Call = (tool, args) => through(tool, { sandbox: id, ...args });
   return {
     id,

@@ -12,8 +12,8 @@ export const sandboxCases: Table = (n) => {
       "sandbox info": { gives: { workspace: "/workspace", usage: /memory/ } },
       "sandbox list": { gives: { sandboxes: /^\[/ }, fixed: true },
       "sandbox workdir": { args: { path: "/workspace" }, gives: { path: "/workspace" }, fixed: true },
-      "sandbox expose": { args: { port: 8000 }, gives: { url: /^http/ }, fixed: true },
-      "sandbox link": { args: { path: "tree" }, gives: { url: /^http/ }, fixed: true },
+      "sandbox expose": { args: { port: 8000 }, gives: { url: /^http/ }, fixed: true, needsHttp: true },
+      "sandbox link": { args: { path: "tree" }, gives: { url: /^http/ }, fixed: true, needsHttp: true },
       "sandbox create": {
         gives: { state: "running" },
         after: ({ sandbox }, bench) => destroy(bench, sandbox),

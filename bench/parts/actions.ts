@@ -11,7 +11,7 @@ import type { Call } from "../client.ts";
 import { failed, figure, type Timing, timeFor } from "../measure.ts";
 import { startStdio, waysInto } from "../ways.ts";
 
-const BUDGET_MS = 80;
+const BUDGET_MS = 60;
 const tables = [fsCases, programCases, gitCases, historyCases, sandboxCases];
 const TERMINAL_FORMS = /^(args|stdin|tty|shell_name|run_in_background|bg_\w+)$/;
 
@@ -47,8 +47,8 @@ export default async function (only: RegExp): Promise<void> {
       for (const [name, one] of rows) {
         const cells: string[] = [];
         for (const [way, call] of ways) {
-          const timing = await timeCase(name, one, call, benchOf(way)).catch(failed);
-          cells.push(timing ? `${figure(timing.p50).padEnd(6)}${figure(timing.p99)}` : "FAILED");
+          if (way === "stdio" && one.needsHttp) cells.push("");
+          else cells.push(cellOf(await timeCase(name, one, call, benchOf(way)).catch(failed)));
         }
         printRow(`${name} (${size})`, cells);
       }
@@ -81,6 +81,10 @@ function everyAction(): string[] {
 function actionsOf(tool: string): string[] | undefined {
   const action = tools.find(({ name }) => name === tool)?.schema.shape.action as z.ZodEnum | undefined;
   return action?.options.map(String);
+}
+
+function cellOf(timing?: Timing): string {
+  return timing ? `${figure(timing.p50).padEnd(6)}${figure(timing.p99)}` : "FAILED";
 }
 
 function printRow(name: string, cells: string[]): void {

@@ -9,7 +9,7 @@ import { connect } from "../client.ts";
 import { failed, report, timeFor } from "../measure.ts";
 import type { Gateway } from "../ways.ts";
 
-const BUDGET_MS = 400;
+const BUDGET_MS = 300;
 
 /** Every command of `berth`, from the start of its process. */
 export default async function (only: RegExp): Promise<void> {

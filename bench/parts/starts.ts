@@ -14,7 +14,9 @@ export default async function (): Promise<void> {
     container = await startContainer();
     await exec(container, "echo hi");
   };
-  const baseline = await timeFor(5000, startAndExec, { before: removeLast, gapMs: 200 }).finally(removeLast);
+  const baseline = await timeFor(5000, startAndExec, { before: removeLast, gapMs: 200, atLeast: 5 }).finally(
+    removeLast,
+  );
   report("baseline: create, start and one exec", baseline);
 
   const warm = await firstCall(12_000, 2);
@@ -35,5 +37,5 @@ async function firstCall(budgetMs: number, pool: number, gapMs = 0): Promise<Tim
     await setTimeout(pool && !gapMs ? 1200 : 200);
     session = await connect(gateway);
   };
-  return await timeFor(budgetMs, () => echo(session as BenchSession), { before, gapMs });
+  return await timeFor(budgetMs, () => echo(session as BenchSession), { before, gapMs, atLeast: 5 });
 }
