@@ -28,7 +28,7 @@ export async function checkAudits({ rig: { gateway }, agents, report }) {
     const { ok, problem } = await verifyLog(auditPlace(gateway.dataDir, { tenant: "default", id }));
     report.count("audit", ok ? "chains verified" : "chains broken");
     if (!ok) report.problem("audit", `${id}: ${problem}`);
-    for (const { type, call, tool } of ok ? gateway.events(id) : []) {
+    for (const { type, call, tool } of gateway.events(id)) {
       const key = `${id} call ${call} (${tool})`;
       if (type.startsWith("call.")) recorded.set(key, [...(recorded.get(key) ?? []), type]);
     }

@@ -18,6 +18,7 @@ export class Agent {
   #tokens = 0;
   #lastBegan = 0;
   #waiting = [];
+  #interjected = [];
 
   constructor(name, gateway, random, report) {
     Object.assign(this, { name, gateway, random, report });
@@ -31,13 +32,19 @@ export class Agent {
       this.sandbox = undefined;
       this.sandbox = (await this.insist("terminal", { command: "true" })).sandbox;
       for (let left = this.random.below(MAX_STEPS); left > 0 && !signal.aborted; left--) {
-        await this.random.pick(steps)(this, `${this.name}-${++this.#tokens}`);
+        const step = this.#interjected.shift() ?? this.random.pick(steps);
+        await step(this, `${this.name}-${++this.#tokens}`);
         await sleep(this.random.below(40));
       }
       for (const path of [...this.ledger.files.keys(), ...this.ledger.logs.keys()]) await this.check(path);
       await this.insist("sandbox", { action: "destroy", sandbox: this.sandbox }, ["SANDBOX_NOT_FOUND"]);
       this.report.count("sandboxes", "checked and destroyed");
     }
+  }
+
+  /** Makes `step` its next, and gives what that does. */
+  interject(step) {
+    return new Promise((resolve) => this.#interjected.push((_agent, token) => step(token).then(resolve)));
   }
 
   /** Resolves at its next call that succeeds. */

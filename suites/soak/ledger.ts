@@ -38,7 +38,7 @@ export class Ledger {
     const tokens = this.logs.get(path);
     if (!tokens) {
       const allowed = this.files.get(path) ?? [undefined];
-      const brief = (text) => text?.slice(0, 30).trim() ?? "nothing";
+      const brief = (text) => text?.split("\n")[0] ?? "nothing";
       if (allowed.includes(content)) return [];
       return [["lost write", `${path} holds ${brief(content)}, not ${allowed.map(brief).join(" or ")}`]];
     }

@@ -24,6 +24,7 @@ console.log(`npm run soak -- --seed ${values.seed} --seconds ${seconds} --sessio
 const report = new Report();
 const rig = await startRig(report);
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => rig.close().finally(() => process.exit(130)));
+process.on("unhandledRejection", (error) => report.giveUp(report.problem("soak", error.stack)));
 await Promise.race([soak(), report.hopeless]).catch((error) => report.problem("soak", error.stack));
 await rig.close();
 process.exit(report.conclude() ? 0 : 1);
@@ -31,11 +32,11 @@ process.exit(report.conclude() ? 0 : 1);
 async function soak() {
   const random = (name) => createRandom(`${values.seed} ${name}`);
   const agents = Array.from({ length: sessions }, (_, n) => new Agent(`s${n}`, rig.gateway, random(n), report));
-  const [storm, run] = [new AbortController(), new AbortController()];
+  const [storm, harm, run] = Array.from({ length: 3 }, () => new AbortController());
   const half = seconds * 500;
   const working = Promise.all(agents.map((agent) => agent.work(run.signal)));
   const scene = { rig, agents, report };
-  const harming = harmSandboxes(scene, random("sandboxes"), run.signal);
+  const harming = harmSandboxes(scene, random("sandboxes"), harm.signal);
 
   // The first half has every fault. In the second, one gateway lives on, so that its growth can show.
   await Promise.all([
@@ -43,11 +44,16 @@ async function soak() {
     harmEngine(scene, random("engine"), storm.signal, Math.min(half / 4, 80_000)),
     sleep(half).then(() => storm.abort()),
   ]);
+  // One more death with the engine left alone, which must cost no variable and no task.
+  await sleep(2000);
+  await harmGateway(scene, random("last gateway"), AbortSignal.abort(), 1);
   await Promise.all(agents.map((agent) => agent.recovered()));
   await watchFootprint(scene, half);
 
+  harm.abort();
+  await harming;
   run.abort();
-  await Promise.all([harming, working]);
+  await working;
   await checkContainers(scene);
   await checkAudits(scene);
 }

@@ -10,8 +10,7 @@ export const steps = [
   (agent, token) =>
     append(agent, token, "fs", { action: "write", mode: "append", path: "fs.log", content: `${token}\n` }),
   (agent, token) => append(agent, token, "terminal", { command: echo(token) }),
-  // Faults must often find a call that has done its work and has not yet answered.
-  (agent, token) => append(agent, token, "terminal", { command: `${echo(token)}; sleep 0.2` }),
+  (agent, token) => appendThen(agent, token, "sleep 0.2"),
   (agent, token) =>
     remember(agent, token, "terminal", { command: `${echo(token)}; printf %s "$kept"; kept=yes`, shell_name: "main" }),
   (agent, token) =>
@@ -24,6 +23,10 @@ export const steps = [
     }),
   task,
 ];
+
+export function appendThen(agent, token, command) {
+  return append(agent, token, "terminal", { command: `${echo(token)}; ${command}` });
+}
 
 const FILES = 8;
 
