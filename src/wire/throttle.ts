@@ -14,6 +14,7 @@ export class Throttle {
   /** When the work so far will have been paid for. */
   private paidAt = 0;
   private weight = 0;
+  /** Whether the chunk holds a frame of a stream that the guest opened. */
   private onOwnStream = false;
 
   constructor(private readonly connection: Readable) {}
@@ -29,10 +30,11 @@ export class Throttle {
     const { weight, onOwnStream } = this;
     [this.weight, this.onOwnStream] = [0, false];
     const charge = (): void => this.rest(weight > FEW_FRAMES ? this.debtAfter(began) : 0);
-    if (!onOwnStream) return charge();
-    // What comes on the guest's own streams, such as requests to the proxy, is served later in this turn of the loop.
-    this.connection.pause();
-    setImmediate(charge);
+    if (onOwnStream) {
+      // What comes there, such as a request to the proxy, is served later in this turn of the loop.
+      this.connection.pause();
+      setImmediate(charge);
+    } else charge();
   }
 
   private debtAfter(began: number): number {
