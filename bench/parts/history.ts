@@ -10,7 +10,9 @@ export default async function (): Promise<void> {
   await using gateway = await startGateway();
   const [empty, large] = [await connect(gateway), await connect(gateway)];
   const run = (session: BenchSession, command: string) => session.call("terminal", { command, wait_seconds: 50 });
+  // Neither a start nor the storing of the files may use up a budget.
   await run(large, MAKE_FILES);
+  for (const session of [empty, large]) await run(session, "true");
 
   const baseline = await timeFor(1500, () => run(empty, "echo hi"));
   const nothing = await timeFor(1500, () => run(large, "echo hi"));
