@@ -61,7 +61,7 @@ test("a task gets the format's defaults, and what its task.toml asks for", { tim
   server.close();
 
   for (const name of ["defaults", "service", "files", "separate"])
-    expect(trials[name]).toMatchObject({ status: "passed" });
+    expect(trials[name].status, trials[name].error).toBe("passed");
   expect(await suite.containers()).toEqual([]);
   expect(suite.read("trials/defaults/1/agent.log")).toMatch(
     /^0\n\/srv\/job\n0\n2\n77\nCapEff:\t0+a80425fb\nNoNewPrivs:\t0\n$/,
