@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -27,8 +28,9 @@ export async function startRig(report) {
     child.once("exit", (code, signal) => {
       appendFileSync(join(report.folder, "gateway.log"), gateway.output);
       if (!child.killed) report.problem("gateway", `it ended by itself (${signal ?? code})`);
+      // A gateway that starts while the engine is down is right to say so.
       for (const line of gateway.output.match(/^(\{"level":[56]0|\(node:\d+\)).*/gm) ?? [])
-        report.problem("gateway", `it logged ${line}`);
+        if (!line.includes("No sandbox can be made yet")) report.problem("gateway", `it logged ${line}`);
     });
   };
   watchGateway();
@@ -62,6 +64,19 @@ export async function startRig(report) {
           .remove({ force: true, v: true })
           .catch(() => {});
       for (const hold of holds) await hold.release();
+      if (!privateEnginePid(SIDE_FOLDER)) endStrandedShims();
     },
   };
+}
+
+/** An engine that is killed during a start forgets that container's shim, which would wait for good with its child. */
+function endStrandedShims() {
+  const processes = execFileSync("ps", ["-eww", "-o", "pid=,ppid=,args="], { encoding: "utf8", maxBuffer: 2 ** 28 })
+    .split("\n")
+    .map((line) => line.trim().split(/ +/));
+  const isOwnShim = ([, , program, ...args]) =>
+    program?.endsWith("/containerd-shim-runc-v2") && args.join(" ").includes(`-address ${SIDE_FOLDER}/run/`);
+  const shims = processes.filter(isOwnShim).map(([pid]) => pid);
+  for (const [pid, parent] of processes)
+    if (shims.includes(pid) || shims.includes(parent)) process.kill(+pid, "SIGKILL");
 }
