@@ -37,7 +37,8 @@ interface Pending {
 }
 
 const PING_MS = 5000;
-const WELCOME_MS = 10_000;
+/** A guest has ten times as long to answer as the engine took to run it, within these bounds. */
+const WELCOME_S = { least: 10, most: 40 };
 const ACK_MS = 200;
 /** After this much silence a guest is pinged before it gets a call, so that no call is sent to a dead one. */
 const FRESH_MS = 250;
@@ -70,13 +71,14 @@ export class GuestLink implements Guest {
   private welcomedAt = 0;
   private drops = { quick: 0, inPing: 0 };
   private frozen = 0;
+  private welcomeSeconds = WELCOME_S.least;
 
   constructor(private readonly options: LinkOptions) {}
 
   /** Connects for the first time, unless there is a `connection` already. */
   async start(connection?: Duplex): Promise<void> {
     try {
-      await this.greet(connection ?? (await this.options.connect()));
+      await this.greet(connection ?? (await this.connect()));
     } catch (error) {
       this.close();
       throw error;
@@ -160,9 +162,19 @@ export class GuestLink implements Guest {
     for (const id of this.pending.keys()) this.take(id)?.reject(interrupted(cause));
   }
 
+  /** A slow engine means a starved machine, where to give up on guests and start them again only adds to the load. */
+  private async connect(): Promise<Duplex> {
+    const began = performance.now();
+    const connection = await this.options.connect();
+    const tenfold = Math.round((performance.now() - began) / 100);
+    this.welcomeSeconds = Math.min(Math.max(tenfold, WELCOME_S.least), WELCOME_S.most);
+    return connection;
+  }
+
   private greet(connection: Duplex): Promise<void> {
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => channel.close(new Error(`no answer in ${WELCOME_MS / 1000} s`)), WELCOME_MS);
+      const seconds = this.welcomeSeconds;
+      const timer = setTimeout(() => channel.close(new Error(`no answer in ${seconds} s`)), seconds * 1000);
       const channel: Channel = new Channel(connection, "gateway", {
         message: (unchecked) => {
           const message = checked(fromGuest, unchecked);
@@ -226,7 +238,7 @@ export class GuestLink implements Guest {
     if (this.pinging) drops.inPing++;
     let connection: Duplex | undefined;
     try {
-      connection = await this.options.connect();
+      connection = await this.connect();
       if (drops.quick > MAX_DROPS || drops.inPing > MAX_DROPS_IN_PING) throw new Error("the connection keeps dropping");
       await this.greet(connection);
     } catch {
