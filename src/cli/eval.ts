@@ -37,6 +37,7 @@ export function evalCommand(): Command {
     .option("--out <dir>", "where the reports go; an earlier run in it is resumed (default: berth-eval/<time>)")
     .option("--reward-key <name>", "the score in reward.json that counts", "reward")
     .option("--keep-images", "leave the images that it builds or pulls", false)
+    .option("--ignore-unknown-keys", "run a task whose task.toml has keys that the format lacks", false)
     .option("--json", "print results.json, and the progress on stderr")
     .addHelpText("after", "\nExit code: 0; 1 below --min-pass; 2 if anything went wrong; 130 if interrupted.")
     .addHelpText(

@@ -1,7 +1,7 @@
 import type { OutFolder } from "./out-folder.ts";
 import { errorOf, type TrialResult } from "./reports/results.ts";
 import type { Found } from "./tasks/find.ts";
-import { loadTask, type Task } from "./tasks/task.ts";
+import { type LoadOptions, loadTask, type Task } from "./tasks/task.ts";
 
 export interface Plan {
   /** The verdicts of an earlier run. */
@@ -19,17 +19,13 @@ export interface Pending {
 }
 
 /** Reads the tasks, and finds which of their trials the output folder lacks. */
-export async function planRun(
-  found: Found[],
-  out: OutFolder,
-  run: { attempts: number; oracle: boolean },
-): Promise<Plan> {
+export async function planRun(found: Found[], out: OutFolder, run: LoadOptions & { attempts: number }): Promise<Plan> {
   const attempts = Array.from({ length: run.attempts }, (_, index) => index + 1);
   const plan: Plan = { kept: [], refused: [], pending: [], warnings: [] };
   const warned = new Map<string, Set<string>>();
   for (const { name, folder } of found) {
     try {
-      const task = await loadTask(name, folder, run.oracle);
+      const task = await loadTask(name, folder, run);
       for (const warning of task.warnings) warned.set(warning, (warned.get(warning) ?? new Set<string>()).add(name));
       for (const attempt of attempts) {
         const verdict = out.verdictOf({ task: name, attempt }, task.digest);

@@ -23,6 +23,7 @@ export interface EvalOptions {
   out: string;
   rewardKey: string;
   keepImages: boolean;
+  ignoreUnknownKeys: boolean;
 }
 
 /** Hears how a run is going. */
@@ -55,6 +56,7 @@ export async function runEval(
   const { kept, refused, pending, warnings } = await planRun(found, out, {
     ...options,
     oracle: options.agent === "oracle",
+    ignoreUnknownKeys: options.ignoreUnknownKeys,
   });
   const total = found.length * options.attempts;
   for (const warning of warnings) progress.line(warning);

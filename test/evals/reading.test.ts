@@ -19,7 +19,7 @@ allow_internet = false
 
 async function load(files) {
   using suite = suiteOf({ one: task(files) });
-  const { folder, digest, ...read } = await loadTask("one", join(suite.tasks, "one"), false);
+  const { folder, digest, ...read } = await loadTask("one", join(suite.tasks, "one"), {});
   return read;
 }
 
@@ -61,6 +61,10 @@ test("each task that cannot run is an error that names the cause", async () => {
     nested: [{ toml: "[verifier.environment]\ngpus = 2" }, "verifier.environment.gpus"],
     range: [{ environment: 'network_mode = "allowlist"\nallowed_hosts = ["192.0.2.0/24"]' }, "address ranges"],
     compose: [{ "environment/docker-compose.yaml": "" }, "does not support Docker Compose"],
+    typo: [
+      { environment: "allow_internt = false" },
+      "environment.allow_internt: unknown key. With --ignore-unknown-keys",
+    ],
     comma: [{ toml: "[agent]\ntimeout_sec = 1,5" }, /line 5, is not valid TOML.*timeout_sec = 1,5/],
     unit: [{ environment: "memory = 2048" }, "environment.memory: expected a size with its unit"],
     utf16: [{ "task.toml": Buffer.from(`\ufeff${CLEAN}`, "utf16le") }, "task.toml is not UTF-8"],
@@ -81,7 +85,7 @@ test("each task that cannot run is an error that names the cause", async () => {
   expect(code).toBe(2);
 });
 
-test("a key that the format lacks stops no task, and is named once for all that have it", {
+test("with --ignore-unknown-keys, a key that the format lacks is named once for all the tasks that have it", {
   timeout: 120_000,
 }, async () => {
   const extra = '[environment.setup_scripts]\nbefore = "exit 1"';
@@ -89,7 +93,7 @@ test("a key that the format lacks stops no task, and is named once for all that 
     a: task({ toml: extra, environment: 'gpu_types = ["T4"]' }),
     b: task({ toml: `${extra}\n[agent]\ntimeout_secs = 5\n[[artifacts]]\nsource = "a"\ntarget = "b"` }),
   });
-  const { results, output } = await suite.run(["--agent", "oracle"]);
+  const { results, output } = await suite.run(["--agent", "oracle", "--ignore-unknown-keys"]);
   expect(results.passed).toBe(2);
   expect(output.match(/.*(?= is not in the format)/g).filter(Boolean)).toEqual([
     "a and 1 more: the key environment.setup_scripts",

@@ -4,13 +4,17 @@ import { parseHostRule } from "../../config/hosts.ts";
 import { size } from "../../config/units.ts";
 import { BerthError } from "../../wire/errors.ts";
 
-/** Reads a task.toml in Harbor's format. As in Harbor, a key that the format lacks has no effect; it is among `unknown`. */
-export function parseManifest(text: string): { manifest: Manifest; unknown: string[] } {
+/** Reads a task.toml in Harbor's format. With `lenient`, it passes over keys that the format lacks, and names them. */
+export function parseManifest(text: string, lenient: boolean): { manifest: Manifest; unknown: string[] } {
   const written = parseToml(text);
+  const unknown = keysOutside(written);
   const { data, error } = schema.safeParse(written);
-  if (data) return { manifest: data, unknown: keysOutside(written) };
-  const faults = error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
-  throw new BerthError("INVALID_ARGUMENT", `task.toml: ${faults.join("; ")}.`);
+  const faults = (error?.issues ?? []).map(({ path, message }) => `${path.join(".")}: ${message}`);
+  if (!lenient) faults.push(...unknown.map((key) => `${key}: unknown key`));
+  if (data && faults.length === 0) return { manifest: data, unknown };
+  throw new BerthError("INVALID_ARGUMENT", `task.toml: ${faults.join("; ")}.`, {
+    hint: data && "With --ignore-unknown-keys the task runs without them, as it does in Harbor.",
+  });
 }
 
 export type Manifest = z.infer<typeof schema>;

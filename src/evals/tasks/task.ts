@@ -32,9 +32,19 @@ export interface Phase {
   timeout: number;
 }
 
-/** Throws what stands in the way of running the task in `folder`, by its own solution if `oracle`. */
-export async function loadTask(name: string, folder: string, oracle: boolean): Promise<Task> {
-  const { manifest, unknown } = parseManifest(readTextFile(folder, "task.toml"));
+export interface LoadOptions {
+  ignoreUnknownKeys: boolean;
+  /** The agent is the task's own solution. */
+  oracle: boolean;
+}
+
+/** Throws what stands in the way of running the task in `folder`. */
+export async function loadTask(
+  name: string,
+  folder: string,
+  { ignoreUnknownKeys, oracle }: LoadOptions,
+): Promise<Task> {
+  const { manifest, unknown } = parseManifest(readTextFile(folder, "task.toml"), ignoreUnknownKeys);
   const { agent, verifier, solution, artifacts } = manifest;
   const instruction = withoutCanary(readTextFile(folder, "instruction.md"));
   const warnings = unknown.map((key) => `the key ${key} is not in the format, and has no effect`);
