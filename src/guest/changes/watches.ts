@@ -1,12 +1,10 @@
-import { type FSWatcher, statfsSync, watch } from "node:fs";
+import { type FSWatcher, watch } from "node:fs";
 import { basename } from "node:path";
+import { isOnLocalDisk } from "../local-disk.ts";
 import { isWithin, nameOf, onDisk } from "../paths.ts";
 
 /** The kernel drops events beyond 16,384 and Node does not say so. Well before that, a scan takes their place. */
 const MAX_EVENTS = 4096;
-
-/** ext2 to 4, XFS, Btrfs, ZFS, F2FS, bcachefs, tmpfs and overlay: every change to these passes through this kernel. */
-const LOCAL = new Set([0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf2f52010, 0xca451a4e, 0x01021994, 0x794c7630]);
 
 /** A watch on each folder of the workspace, which says where to look. */
 export class Watches {
@@ -69,7 +67,7 @@ export class Watches {
 
   /** Whether this kernel sees every change to the file system, and stamps it by its own clock. */
   isLocal(path: string, device: number): boolean {
-    const local = this.devices.get(device) ?? LOCAL.has(statfsSync(onDisk(path)).type);
+    const local = this.devices.get(device) ?? isOnLocalDisk(path);
     this.devices.set(device, local);
     return local;
   }

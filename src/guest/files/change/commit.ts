@@ -2,6 +2,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { draftName } from "../../../wire/drafts.ts";
 import { BerthError } from "../../../wire/errors.ts";
+import { isOnLocalDisk } from "../../local-disk.ts";
 import { onDisk } from "../../paths.ts";
 import type { Job } from "../job.ts";
 import { mustBeFile } from "../source.ts";
@@ -101,6 +102,7 @@ async function stage(path: string, bytes: Buffer, mode: number | undefined, undo
     fs.closeSync(fd);
   }
   return () => {
+    using _held = old && hold(path);
     try {
       fs.renameSync(temporary, onDisk(path));
     } catch (error) {
@@ -110,6 +112,23 @@ async function stage(path: string, bytes: Buffer, mode: number | undefined, undo
       stageInPlace(path, bytes, mode, () => {})();
     }
   };
+}
+
+/** Linux's flag for a descriptor that only refers to a file. */
+const O_PATH = 0o10000000;
+
+/**
+ * Keeps a file from being freed until this is disposed of, and then frees it on another thread. Freeing can wait for
+ * the disk, and so take longer than all the rest of a write. A network disk would show the file under a new name.
+ */
+function hold(path: string): Disposable | undefined {
+  try {
+    if (!isOnLocalDisk(path)) return undefined;
+    const fd = fs.openSync(onDisk(path), O_PATH);
+    return { [Symbol.dispose]: () => fs.close(fd, () => {}) };
+  } catch {
+    return undefined;
+  }
 }
 
 /** Whether a new file can take this one's place unnoticed: with the same owner, and no other name left behind. */
