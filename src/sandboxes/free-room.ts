@@ -47,13 +47,17 @@ export async function freeRoom(
     [(holder) => !isRunning(holder), true],
     [isRunning, false],
   ];
+  // Not `usage`: that counts twice what is stored during a pass, and the next pass would free as much too much.
+  let total = holders.reduce((sum, { history, details }) => sum + history + details, 0);
   for (const [takes, all] of passes) {
     for (const holder of holders.filter(takes)) {
       // Nobody's last state goes just to get below the cap by a margin.
-      if (usage.bytes <= (all && !isGone(holder.record) ? cap : cap * TARGET)) break;
+      if (total <= (all && !isGone(holder.record) ? cap : cap * TARGET)) break;
       const before = holder.history + holder.details;
-      await shrink(holder, all ? "all" : usage.bytes - cap * TARGET, holdings).catch(holdings.warn);
-      usage.bytes -= before - holder.history - holder.details;
+      await shrink(holder, all ? "all" : total - cap * TARGET, holdings).catch(holdings.warn);
+      const freed = before - holder.history - holder.details;
+      total -= freed;
+      usage.bytes -= freed;
     }
   }
 }

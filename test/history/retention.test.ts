@@ -45,7 +45,7 @@ test("at the cap, a destroyed sandbox's history goes first, then the oldest of t
   expect(await session.sh("sha256sum a")).toBe(calls[19].output);
   await gateway.kill();
   await gateway.start();
-  await session.history("restore", { call: calls[17].call });
+  expect((await session.history("restore", { call: calls[17].call })).error).toBeUndefined();
   expect(await session.sh("sha256sum a")).toBe(calls[17].output);
   await session.sandbox("destroy");
 });
