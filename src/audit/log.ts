@@ -92,8 +92,9 @@ export class AuditLog {
       hash = sealed.hash;
     }
     advance(this.head, { seq, hash, type, call: details.call });
-    // No call waits for the head, since it can be caught up from the log.
-    this.saving ??= setImmediate(() => this.saveHead());
+    // No call waits for the head, if it can be caught up from a log.
+    if (this.file) this.saving ??= setImmediate(() => this.saveHead());
+    else this.saveHead();
   }
 
   private saveHead(): void {

@@ -7,7 +7,7 @@ import type { ToolOutput } from "../wire/output.ts";
 import type { GuestSettings } from "../wire/settings.ts";
 import type { Stream } from "../wire/stream.ts";
 import type { Context, Handler } from "./context.ts";
-import { freeRoom } from "./free-room.ts";
+import { freeBytesMeter } from "./free-bytes.ts";
 
 export interface Services {
   methods: Record<string, Handler<never>>;
@@ -26,7 +26,7 @@ export class Dispatcher {
   private readonly boot = randomUUID();
   private readonly running = new Map<string, AbortController>();
   private readonly unacked = new Map<string, FromGuest>();
-  private readonly freeBytes = freeRoom();
+  private readonly freeBytes = freeBytesMeter();
   private channel?: Channel;
   private started?: { context: Context; services: Services };
 

@@ -31,7 +31,7 @@ export class Past implements AsyncDisposable {
 
   /** Lends the past that this process has in memory. An undo waits meanwhile, so `read` must not wait for a client. */
   static borrow<T>(history: History, log: AuditLog, read: (past: Past) => T | Promise<T>): Promise<T> {
-    return history.reading(async (store) => read(new Past(store, log.place.events, log.calls)));
+    return history.glance(async (store) => read(new Past(store, log.place.events, log.calls)));
   }
 
   changes(span: Span): ChangeSummary[] {

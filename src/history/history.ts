@@ -39,6 +39,7 @@ export class History {
   private latestChanging = Number.POSITIVE_INFINITY;
   /** Pruning never runs beside work that reads old contents. */
   private readonly inTurn = pLimit(1);
+  private readers = 0;
 
   constructor(private readonly options: HistoryOptions) {}
 
@@ -123,8 +124,18 @@ export class History {
     return store.timeline.workspace !== undefined;
   }
 
-  /** Runs work that needs the past to stay as it is. */
+  /** Runs work that needs the past to stay as it is, and may wait for the guest's reports. */
   async reading<T>(work: (store: Store) => Promise<T>): Promise<T> {
+    this.readers++;
+    try {
+      return await this.glance(work);
+    } finally {
+      this.readers--;
+    }
+  }
+
+  /** As `reading`, for work that waits for nothing. */
+  async glance<T>(work: (store: Store) => Promise<T>): Promise<T> {
     const store = await this.store();
     return this.inTurn(() => work(store));
   }
@@ -132,7 +143,8 @@ export class History {
   /** Frees about `bytes` of the past, or `all`: the present too, unless a guest is reporting. Gives the new size. */
   async prune(bytes: number | "all"): Promise<number> {
     const store = await this.store();
-    if (this.inTurn.activeCount > 0) return store.size;
+    // A reader may be waiting for the very report that wants room.
+    if (this.readers > 0) return store.size;
     await this.inTurn(() => {
       const idle = !this.following || this.following.stream?.destroyed;
       if (bytes !== "all") return prunePast(store, bytes, this.latestChanging);
@@ -173,7 +185,8 @@ export class History {
     // The history can be pruned and the audit cannot, so a guest that reports without end fills only the history.
     if (++this.announced.events > MAX_EVENTS) return;
     const blame = cause === "call" ? { call, overlaps } : { outside: true };
-    this.options.log.record("files.changed", "sandbox", { ...blame, ...describeChanges(changes, workspace) });
+    const muted = this.announced.events === MAX_EVENTS || undefined;
+    this.options.log.record("files.changed", "sandbox", { muted, ...blame, ...describeChanges(changes, workspace) });
   }
 
   private async rebuild(guest: Guest, store: Store, lostAt: number): Promise<void> {

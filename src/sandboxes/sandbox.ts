@@ -13,6 +13,7 @@ import type { SandboxServices } from "./services.ts";
 import { StoredSandbox } from "./stored-sandbox.ts";
 
 const TASKS_MS = 5000;
+const RETRY_STOP_MS = 600_000;
 
 /** A sandbox with its container, which starts when a call first needs it. */
 export class Sandbox extends StoredSandbox {
@@ -27,6 +28,7 @@ export class Sandbox extends StoredSandbox {
   private link?: GuestLink;
   private egress?: Egress;
   private tasksRecorded = 0;
+  private stopFailedAt = 0;
   /** Starts, stops and removals take turns. */
   private readonly inTurn = pLimit(1);
 
@@ -91,7 +93,10 @@ export class Sandbox extends StoredSandbox {
   adopt(): Promise<void> {
     return this.transition(async () => {
       if (this.link || this.record.state !== "running") return;
-      if (this.record.reach !== reachOf(this.profile)) return this.halt("its profile's mounts or network changed");
+      if (this.record.reach !== reachOf(this.profile)) {
+        const waits = Date.now() - this.stopFailedAt < RETRY_STOP_MS;
+        return waits ? undefined : this.halt("its profile's mounts or network changed");
+      }
       await this.reconcile();
       this.catchUp();
     });
@@ -242,7 +247,11 @@ export class Sandbox extends StoredSandbox {
     this.disconnect("The sandbox was stopped");
     // A stop can be refused, so it counts as running until it has stopped.
     this.admitted = admitted;
-    await this.services.containers.runtime.stop(this.id, this.services.chargeTo(this.record.tenant));
+    await this.services.containers.runtime.stop(this.id, this.services.chargeTo(this.record.tenant)).catch((error) => {
+      // A try can cost a copy of the whole workspace, so it must grow idle again before the next.
+      this.usedAt = this.stopFailedAt = Date.now();
+      throw error;
+    });
     this.become(this.record.ephemeral ? "removed" : "stopped", reason);
     this.tellWhatIsKept();
   }

@@ -18,7 +18,7 @@ export interface UpkeepOptions {
   logger: Logger;
 }
 
-/** A stopped sandbox with no name, together with those of its tenant that were used since. */
+/** The stopped sandboxes with no name that a tenant keeps, from the latest used down to some point. */
 interface Pile {
   count: number;
   bytes: number;
@@ -64,10 +64,10 @@ export class Upkeep {
       // Its first call was refused. The pool's container runs all the same, and must count and grow idle.
       else if (sandbox.aboutToStart && !sandbox.inUse) this.attempt(sandbox, () => sandbox.use(() => sandbox.guest()));
       else if (name === undefined) {
-        const { count = 0, bytes = 0 } = stoppedByTenant.get(tenant) ?? {};
-        const pile = { count: count + 1, bytes: bytes + archived };
-        stoppedByTenant.set(tenant, pile);
-        this.attempt(sandbox, () => this.tendStopped(sandbox, pile));
+        const newer = stoppedByTenant.get(tenant) ?? { count: 0, bytes: 0 };
+        const reason = this.whyRemove(sandbox, newer);
+        if (reason) this.attempt(sandbox, () => this.removeStopped(sandbox, reason));
+        else stoppedByTenant.set(tenant, { count: newer.count + 1, bytes: newer.bytes + archived });
       }
     }
   }
@@ -83,10 +83,9 @@ export class Upkeep {
     await stopIfIdle(sandbox, seconds * 1000, `it was idle for ${seconds} s`);
   }
 
-  private async tendStopped(sandbox: Sandbox, pile: Pile): Promise<void> {
+  private async removeStopped(sandbox: Sandbox, reason: string): Promise<void> {
     const { usedAt } = sandbox;
-    const reason = this.whyRemove(sandbox, pile);
-    if (sandbox.inUse || !reason) return;
+    if (sandbox.inUse) return;
     const state = sandbox.record.state === "new" ? "destroyed" : "removed";
     await this.removals(() => sandbox.remove(state, reason, () => sandbox.usedAt !== usedAt));
     if (sandbox.record.snapshot) await this.options.sandboxes.collectSnapshots();
@@ -97,9 +96,9 @@ export class Upkeep {
     const { tenant, archived } = sandbox.record;
     if (Date.now() - sandbox.usedAt > (idle_timeout + retention) * 1000)
       return "it was unused for longer than its retention";
-    if (count > MAX_STOPPED) return `its tenant had ${MAX_STOPPED} newer stopped sandboxes`;
+    if (count >= MAX_STOPPED) return `its tenant had ${MAX_STOPPED} newer stopped sandboxes`;
     // The other half is for the next stop, and for what was asked to be kept. The newest archive always stays.
-    if (archived && bytes > archived && bytes > tenantNamed(this.options.config, tenant).max_archives / 2)
+    if (archived && bytes > 0 && bytes + archived > tenantNamed(this.options.config, tenant).max_archives / 2)
       return "with its tenant's newer stopped sandboxes, it took over half of max_archives";
     return undefined;
   }

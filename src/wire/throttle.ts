@@ -8,6 +8,8 @@ const BURST_MS = 200;
 const MAX_REST_MS = 2000;
 /** A chunk of no more frames than this, which only carry streams along, is a transfer at work, and is not counted. */
 const FEW_FRAMES = 8;
+/** The most that a frame is charged for the rest of its turn of the loop, which holds the work of others too. */
+const LATER_MS = 0.2;
 
 /** Stops reading from a guest whose frames keep the gateway's thread busy, so that its flood delays no other. */
 export class Throttle {
@@ -29,7 +31,8 @@ export class Throttle {
   settle(began: number): void {
     const { weight, onOwnStream } = this;
     [this.weight, this.onOwnStream] = [0, false];
-    const charge = (): void => this.rest(weight > FEW_FRAMES ? this.debtAfter(began) : 0);
+    const most = performance.now() - began + weight * LATER_MS;
+    const charge = (): void => this.rest(weight > FEW_FRAMES ? this.debtAfter(began, most) : 0);
     if (onOwnStream) {
       // What comes there, such as a request to the proxy, is served later in this turn of the loop.
       this.connection.pause();
@@ -37,9 +40,9 @@ export class Throttle {
     } else charge();
   }
 
-  private debtAfter(began: number): number {
+  private debtAfter(began: number, most: number): number {
     const now = performance.now();
-    this.paidAt = Math.max(this.paidAt, began - BURST_MS / SHARE) + (now - began) / SHARE;
+    this.paidAt = Math.max(this.paidAt, began - BURST_MS / SHARE) + Math.min(now - began, most) / SHARE;
     this.paidAt = Math.min(this.paidAt, now + MAX_REST_MS);
     return this.paidAt - now;
   }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { orThrow, runCall } from "../../calls/run-call.ts";
 import { download } from "../../calls/transfer.ts";
-import { changesIn, patchOf } from "../../history/patch.ts";
+import { changesIn, isInGit, patchOf } from "../../history/patch.ts";
 import { asBerthError, BerthError } from "../../wire/errors.ts";
 import { formatSize } from "../../wire/text/size.ts";
 import { TRIAL_FILES } from "../out-folder.ts";
@@ -19,7 +19,7 @@ export async function keepDiff({ trial, sandbox }: Stage, from: number): Promise
   const { error } = await runCall(call, async () => {
     await sandbox.history?.sync(await sandbox.guest());
     const diff = await sandbox.history?.reading(async ({ timeline, blobs }) => {
-      const changes = changesIn(timeline, { from }).filter(({ path }) => !/(^|\/)\.git\//.test(path));
+      const changes = changesIn(timeline, { from }).filter((change) => !isInGit(change));
       let text = "";
       for await (const piece of patchOf(changes, blobs)) {
         if (text.length > MAX_DIFF) return `${text}(The other files are left out.)\n`;

@@ -119,8 +119,11 @@ async function settled(request: ApiRequest): Promise<ApiRequest> {
 
 /** For an answer that is made in one go. Reading the journal afresh would take longer with each call made. */
 function withAtHand(request: ApiRequest, read: Read): Promise<object> {
-  const sandbox = request.gateway.sandboxes.find(request.caller, request.id);
-  return sandbox?.history ? Past.borrow(sandbox.history, sandbox.log, read) : withStored(request, read);
+  const { gateway, caller, id } = request;
+  const sandbox = gateway.sandboxes.find(caller, id);
+  if (!sandbox?.history) return withStored(request, read);
+  const { history, log } = sandbox;
+  return sandbox.use(() => gateway.readings.run(caller.tenant, () => Past.borrow(history, log, read)));
 }
 
 function withStored({ gateway, caller, id }: ApiRequest, read: Read): Promise<object> {
