@@ -17,6 +17,8 @@ export async function checkContainers({ rig: { gateway, containers }, report }) 
   const deadline = Date.now() + SWEEPS_MS;
   const onlyPool = (all) => all.length === POOL && all.every(({ State }) => State === "running");
   while (!onlyPool(await containers()) && Date.now() < deadline) await sleep(200);
+  if (Date.now() >= deadline)
+    report.problem("leak", `${(await containers()).length} containers, for a pool of ${POOL}`);
   await gateway.kill("SIGTERM");
   for (const { Names, State } of await containers()) report.problem("leak", `the container ${Names} is ${State}`);
 }
@@ -39,4 +41,7 @@ export async function checkAudits({ rig: { gateway }, agents, report }) {
     if (events !== "call.started, call.finished") report.problem("audit", `${key} was answered, and has ${events}`);
     recorded.delete(key);
   }
+  // A call that got no answer may lack its end, but nothing of it is recorded twice.
+  for (const [key, events] of recorded)
+    if (new Set(events).size < events.length) report.problem("audit", `${key} has ${events.join(", ")}`);
 }

@@ -54,6 +54,7 @@ async function soak() {
   await harming;
   run.abort();
   await working;
+  if (!report.has("history")) report.problem("history", "no write could be undone");
   await checkContainers(scene);
   await checkAudits(scene);
 }

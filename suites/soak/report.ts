@@ -27,6 +27,10 @@ export class Report {
     return counts[name];
   }
 
+  has(group) {
+    return this.#counts.has(group);
+  }
+
   problem(check, text) {
     this.trace("PROBLEM", `${check}: ${text}`);
     if (this.count("problems", check) <= SHOWN_PER_CHECK) console.log(`${new Date().toISOString()} ${check}: ${text}`);

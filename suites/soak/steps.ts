@@ -84,6 +84,7 @@ async function writeAndUndo(agent, token) {
   const { changes } = await agent.call("history", { action: "show", call });
   if (changes?.length !== 1 || !changes[0].path.endsWith(path) || !agent.ledger.known(path)) return;
   agent.ledger.wrote(path, content, await agent.call("history", { action: "undo", call }));
+  agent.report.count("history", "writes undone");
 }
 
 async function append(agent, token, tool, args) {
