@@ -84,7 +84,7 @@ export async function createGateway(environment: Environment, kind: "server" | "
   const secrets = isServer ? [...config.profiles.values()].flatMap((profile) => profile.secrets) : [];
   for (const secret of secrets) secretValue(secret, outside.variables);
 
-  const runtime = await openRuntime(config, environment, folder);
+  const runtime = await openRuntime(config, environment, folder, logger);
   await runtime.vet([...config.profiles.values()]);
   const records = new Records(folder.path);
   const fairShare = new FairShare();

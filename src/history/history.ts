@@ -196,7 +196,7 @@ export class History {
     log.record("sandbox.rebuilt", "gateway", { not_restored: left.length });
     const files = this.onMount(".")
       ? "Its workspace is a mount, and is untouched"
-      : "Its workspace was rebuilt from history";
+      : "Its workspace was rebuilt from history, which may lack the changes of a call that was cut off";
     const missing = left.length > 0 ? ` Not restored: ${explainLeft(left, profile().workspace)}` : "";
     notify(`The sandbox's container was gone. ${files}; its variables, processes and other files are lost.${missing}`);
   }

@@ -9,6 +9,7 @@ import { BerthError } from "../wire/errors.ts";
 import type { GuestSettings } from "../wire/settings.ts";
 import { guestCommand, loadGuestCode } from "./guest-code.ts";
 import { GuestLink, type LinkListener } from "./guest-link.ts";
+import { Patience } from "./patience.ts";
 import type { StartQueue } from "./start-queue.ts";
 
 export type Wanted = Omit<ContainerSpec, "orphanSeconds">;
@@ -22,6 +23,7 @@ export class Containers {
   private readonly code = loadGuestCode();
   /** Apart from the starts: a sandbox that waited behind slow ones would stop itself. */
   private readonly attaching = pLimit(8);
+  private readonly patience = new Patience();
   private readonly failures = new Map<Profile, string>();
   private readonly heartbeat: number;
   private readonly orphanSeconds: number;
@@ -95,6 +97,7 @@ export class Containers {
       settings: guestSettings(profile, cwd),
       build: this.code.build,
       heartbeatMs: this.heartbeat * 1000,
+      patience: this.patience,
     });
     link.listener = listener;
     return link;

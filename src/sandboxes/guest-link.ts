@@ -8,6 +8,7 @@ import { type FromGuest, fromGuest, type StreamHeader, streamHeader, type ToGues
 import type { ToolOutput } from "../wire/output.ts";
 import type { GuestSettings } from "../wire/settings.ts";
 import type { Stream } from "../wire/stream.ts";
+import type { Patience } from "./patience.ts";
 
 export interface LinkOptions {
   connect(): Promise<Duplex>;
@@ -15,6 +16,7 @@ export interface LinkOptions {
   /** The hash of the code that the guest must run. */
   build: string;
   heartbeatMs: number;
+  patience: Patience;
 }
 
 export interface LinkListener {
@@ -37,8 +39,7 @@ interface Pending {
 }
 
 const PING_MS = 5000;
-/** A guest has ten times as long to answer as the engine took to run it, within these bounds. */
-const WELCOME_S = { least: 10, most: 40 };
+const WELCOME_MS = 10_000;
 const ACK_MS = 200;
 /** After this much silence a guest is pinged before it gets a call, so that no call is sent to a dead one. */
 const FRESH_MS = 250;
@@ -71,14 +72,13 @@ export class GuestLink implements Guest {
   private welcomedAt = 0;
   private drops = { quick: 0, inPing: 0 };
   private frozen = 0;
-  private welcomeSeconds = WELCOME_S.least;
 
   constructor(private readonly options: LinkOptions) {}
 
   /** Connects for the first time, unless there is a `connection` already. */
   async start(connection?: Duplex): Promise<void> {
     try {
-      await this.greet(connection ?? (await this.connect()));
+      await this.greet(connection ?? (await this.options.connect()));
     } catch (error) {
       this.close();
       throw error;
@@ -103,14 +103,20 @@ export class GuestLink implements Guest {
   /** Answers with the guest's state. A guest that stays silent gets a new connection, and is then given up on. */
   ping(): Promise<ToolOutput> {
     this.pinging ??= (async () => {
+      const { patience } = this.options;
+      const began = performance.now();
       const timer = setInterval(() => {
-        if (this.frozen === 0 && performance.now() - this.heardAt >= PING_MS) this.channel?.close();
+        if (this.frozen === 0 && patience.hasRunOut(this.heardAt, PING_MS)) this.channel?.close();
       }, PING_MS).unref();
-      return this.request("ping", {}).finally(() => {
+      try {
+        const output = await this.request("ping", {});
+        patience.answered(this, began);
+        return output;
+      } finally {
         clearInterval(timer);
         this.drops.inPing = 0;
         this.pinging = undefined;
-      });
+      }
     })();
     return this.pinging;
   }
@@ -162,19 +168,14 @@ export class GuestLink implements Guest {
     for (const id of this.pending.keys()) this.take(id)?.reject(interrupted(cause));
   }
 
-  /** A slow engine means a starved machine, where to give up on guests and start them again only adds to the load. */
-  private async connect(): Promise<Duplex> {
-    const began = performance.now();
-    const connection = await this.options.connect();
-    const tenfold = Math.round((performance.now() - began) / 100);
-    this.welcomeSeconds = Math.min(Math.max(tenfold, WELCOME_S.least), WELCOME_S.most);
-    return connection;
-  }
-
   private greet(connection: Duplex): Promise<void> {
     return new Promise((resolve, reject) => {
-      const seconds = this.welcomeSeconds;
-      const timer = setTimeout(() => channel.close(new Error(`no answer in ${seconds} s`)), seconds * 1000);
+      const { patience } = this.options;
+      const began = performance.now();
+      const timer = setInterval(() => {
+        const seconds = Math.round((performance.now() - began) / 1000);
+        if (patience.hasRunOut(began, WELCOME_MS)) channel.close(new Error(`no answer in ${seconds} s`));
+      }, 1000);
       const channel: Channel = new Channel(connection, "gateway", {
         message: (unchecked) => {
           const message = checked(fromGuest, unchecked);
@@ -188,7 +189,8 @@ export class GuestLink implements Guest {
           else if (this.channel !== channel) {
             if (this.closed) throw new Error("the sandbox stopped");
             if (message.build !== this.options.build) throw new Error("it belongs to another version of Berth");
-            clearTimeout(timer);
+            clearInterval(timer);
+            patience.answered(this, began);
             this.welcome(channel, message.boot);
             resolve();
           }
@@ -198,7 +200,7 @@ export class GuestLink implements Guest {
           else stream.destroy();
         },
         closed: (reason) => {
-          clearTimeout(timer);
+          clearInterval(timer);
           reject(new BerthError("UNAVAILABLE", `The sandbox's guest did not start: ${reason.message}`));
           if (this.channel === channel) void this.reconnect();
         },
@@ -238,13 +240,13 @@ export class GuestLink implements Guest {
     if (this.pinging) drops.inPing++;
     let connection: Duplex | undefined;
     try {
-      connection = await this.connect();
+      connection = await this.options.connect();
       if (drops.quick > MAX_DROPS || drops.inPing > MAX_DROPS_IN_PING) throw new Error("the connection keeps dropping");
       await this.greet(connection);
     } catch {
       connection?.destroy();
       if (this.closed) return;
-      this.close(connection ? "The sandbox stopped answering" : "The sandbox's container ended, or its engine did");
+      this.close(connection ? "The sandbox stopped answering" : "The sandbox's container or its engine stopped");
       this.listener?.lost(connection !== undefined);
     }
   }

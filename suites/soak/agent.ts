@@ -20,8 +20,9 @@ export class Agent {
   #waiting = [];
   #interjected = [];
 
-  constructor(name, gateway, random, report) {
-    Object.assign(this, { name, gateway, random, report });
+  /** It waits up to `pauseMs` between its steps. */
+  constructor(name, gateway, random, report, pauseMs) {
+    Object.assign(this, { name, gateway, random, report, pauseMs });
   }
 
   async work(signal) {
@@ -34,7 +35,7 @@ export class Agent {
       for (let left = this.random.below(MAX_STEPS); left > 0 && !signal.aborted; left--) {
         const step = this.#interjected.shift() ?? this.random.pick(steps);
         await step(this, `${this.name}-${++this.#tokens}`);
-        await sleep(this.random.below(40));
+        await sleep(this.random.below(this.pauseMs));
       }
       for (const path of [...this.ledger.files.keys(), ...this.ledger.logs.keys()]) await this.check(path);
       await this.insist("sandbox", { action: "destroy", sandbox: this.sandbox }, ["SANDBOX_NOT_FOUND"]);

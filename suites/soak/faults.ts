@@ -23,16 +23,20 @@ const inSandbox = {
 /** A third of the agents are spared, so that any harm to a neighbour shows. */
 export function harmSandboxes({ rig, agents, report }, random, signal) {
   const victims = agents.filter((_agent, n) => n % 3 !== 2);
-  return repeat(Object.keys(inSandbox), { random, report, signal, gapMs: 700 }, (kind) => {
-    const agent = random.pick(victims);
-    report.trace(agent.name, `FAULT ${kind} ${agent.sandbox}`);
-    const harming = inSandbox[kind]({ agent, container: rig.docker.getContainer(`berth-${agent.sandbox}`) });
-    // Its container may be stopped or gone already, or the engine down.
-    return agent.exposure.during(kind === "containers removed" ? "files" : "processes", harming).then(
-      () => true,
-      () => false,
-    );
-  });
+  return repeat(
+    Object.keys(inSandbox),
+    { random, report, signal, gapMs: Math.max(700, 50 * agents.length) },
+    (kind) => {
+      const agent = random.pick(victims);
+      report.trace(agent.name, `FAULT ${kind} ${agent.sandbox}`);
+      const harming = inSandbox[kind]({ agent, container: rig.docker.getContainer(`berth-${agent.sandbox}`) });
+      // Its container may be stopped or gone already, or the engine down.
+      return agent.exposure.during(kind === "containers removed" ? "files" : "processes", harming).then(
+        () => true,
+        () => false,
+      );
+    },
+  );
 }
 
 export function harmGateway({ rig, agents, report }, random, signal, gapMs) {

@@ -31,7 +31,12 @@ process.exit(report.conclude() ? 0 : 1);
 
 async function soak() {
   const random = (name) => createRandom(`${values.seed} ${name}`);
-  const agents = Array.from({ length: sessions }, (_, n) => new Agent(`s${n}`, rig.gateway, random(n), report));
+  // So that two cores are busy and not swamped, however many sessions there are.
+  const pauseMs = 8 * sessions;
+  const agents = Array.from(
+    { length: sessions },
+    (_, n) => new Agent(`s${n}`, rig.gateway, random(n), report, pauseMs),
+  );
   const [storm, harm, run] = Array.from({ length: 3 }, () => new AbortController());
   const half = seconds * 500;
   const working = Promise.all(agents.map((agent) => agent.work(run.signal)));

@@ -21,7 +21,13 @@ export class Cluster {
   private readonly api: CoreV1Api;
 
   constructor(readonly namespace: string) {
-    this.config.loadFromDefault();
+    try {
+      this.config.loadFromDefault();
+    } catch (error) {
+      throw new BerthError("UNAVAILABLE", `The kubeconfig cannot be read: ${(error as Error).message}`, {
+        hint: "Mend KUBECONFIG or ~/.kube/config.",
+      });
+    }
     this.server = this.config.getCurrentCluster()?.server.replace(/\/$/, "") ?? NO_CLUSTER;
     if (this.server === NO_CLUSTER) {
       throw new BerthError("UNAVAILABLE", "The runtime is kubernetes, but no cluster is configured.", {

@@ -8,5 +8,5 @@ import { refuseUnfit } from "./unfit.ts";
 export async function diagnoseCluster({ namespace }: KubernetesSettings, profiles: Profile[]): Promise<string> {
   profiles.forEach(refuseUnfit);
   const pods = await new Cluster(namespace).pods(INSTANCE_LABEL);
-  return `Kubernetes answers, and the namespace ${namespace} holds ${pods.length} of Berth's pods`;
+  return `Kubernetes answers, and the namespace ${namespace} holds ${pods.length} of Berth's pods. Network policy, the pid limit and the images are tried only by \`berth serve\``;
 }

@@ -76,7 +76,11 @@ export class KubernetesRuntime implements Runtime {
     const pod = await this.pods.find(id);
     if (pod && pod.metadata?.labels?.[EPHEMERAL_LABEL] !== "true" && !this.archives.has(id)) {
       await this.run(id, chores.endProcesses);
-      await this.archives.save(id, await this.pods.exec(id, chores.packForStop), diskCeiling(diskOf(pod)), charge);
+      const tar = await this.pods.exec(id, chores.packForStop);
+      await this.archives.save(id, tar, diskCeiling(diskOf(pod)), charge).catch((error: Error) => {
+        error.message += " The sandbox's processes have been ended, and it keeps its files.";
+        throw error;
+      });
     }
     await this.pods.delete(id);
   }
