@@ -15,10 +15,11 @@ interface Plan {
   gapMs?: number;
 }
 
-export async function time(
-  work: () => unknown,
-  { runs = 1000, warmup = runs / 2, before, gapMs }: Plan = {},
-): Promise<Timing> {
+export async function time(work: () => unknown, plan: Plan = {}): Promise<Timing> {
+  return percentiles(await sample(work, plan));
+}
+
+async function sample(work: () => unknown, { runs = 1000, warmup = runs / 2, before, gapMs }: Plan): Promise<number[]> {
   const samples: number[] = [];
   for (let run = -Math.floor(warmup); run < runs; run++) {
     if (before) await before();
@@ -27,7 +28,21 @@ export async function time(
     await work();
     if (run >= 0) samples.push(performance.now() - start);
   }
-  return percentiles(samples);
+  return samples;
+}
+
+/** Times each piece of work in turn, round after round, so that a machine whose speed drifts slows all of them alike. */
+export async function timeInTurns(
+  works: { work(): unknown; runs: number; warmup: number }[],
+  rounds: number,
+): Promise<Timing[]> {
+  for (const { work, warmup } of works) await sample(work, { runs: 0, warmup });
+  const samples = works.map((): number[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, { work, runs }] of works.entries())
+      samples[index]?.push(...(await sample(work, { runs: runs / rounds, warmup: 0 })));
+  }
+  return samples.map(percentiles);
 }
 
 interface Steps<Input, Output> extends Pick<Plan, "gapMs"> {

@@ -1,7 +1,7 @@
 import { startGateway } from "../../test/fixtures/gateway.ts";
 import { exec, startContainer } from "../baseline.ts";
 import { connect } from "../client.ts";
-import { faster, type Goal, report, type Timing, time, timeFor } from "../measure.ts";
+import { faster, type Goal, report, type Timing, timeFor, timeInTurns } from "../measure.ts";
 
 const content = `${"x".repeat(63)}\n`.repeat(64);
 let writes = 0;
@@ -27,19 +27,24 @@ const calls: [name: string, tool: string, args: () => object, goal: number, aim:
 
 export default async function (): Promise<void> {
   await using container = await startContainer();
-  const baseline = await time(() => exec(container, "echo hi"), { runs: 60, warmup: 5 });
-  report("baseline: one exec of `echo hi`", baseline);
-
   await using gateway = await startGateway();
   const session = await connect(gateway);
-  const ping = await time(session.ping, { runs: 2000 });
+  const quick = { runs: 2000, warmup: 1000 };
+  const [baseline, ping, ...timings] = (await timeInTurns(
+    [
+      { work: () => exec(container, "echo hi"), runs: 100, warmup: 5 },
+      { work: session.ping, ...quick },
+      ...calls.map(([, tool, args]) => ({ work: () => session.call(tool, args()), ...quick })),
+    ],
+    10,
+  )) as [Timing, Timing, ...Timing[]];
+  report("baseline: one exec of `echo hi`", baseline);
   report("MCP ping", ping);
-  for (const [name, tool, args, goal, aim] of calls) {
-    const timing = await time(() => session.call(tool, args()));
+  for (const [index, [name, , , goal, aim]] of calls.entries()) {
+    const timing = timings[index] as Timing;
     report(name, timing, faster(timing, baseline, goal));
     const hoped = "pings" in aim ? inPings(timing, ping, aim.pings) : faster(timing, baseline, aim.faster);
     report("", undefined, { ...hoped, aim: true });
-    if ("faster" in aim) report("", undefined, inPings(timing, ping));
   }
 
   // An agent thinks between its calls, and meanwhile processors sleep and caches cool.

@@ -1,5 +1,6 @@
 import { Argument, Command } from "commander";
 import { type McpClient, mcpClients, type Server } from "../client/mcp-clients.ts";
+import type { Environment } from "../config/environment.ts";
 import { BerthError } from "../wire/errors.ts";
 import { examples, print, printJson } from "./print.ts";
 
@@ -41,13 +42,21 @@ export function clientConfigCommand(): Command {
 async function httpServer({ sandbox }: Options): Promise<Server> {
   const { readEnvironment } = await import("../config/environment.ts");
   const { resolvePublicUrl } = await import("../config/public-url.ts");
-  const { defaultConnection } = await import("../client/connection.ts");
   const environment = readEnvironment();
-  const { url, token } = defaultConnection(environment);
   return {
-    url: (resolvePublicUrl(environment) ?? url) + mcpPath(sandbox),
-    headers: { Authorization: `Bearer ${token}` },
+    url: (resolvePublicUrl(environment) ?? environment.url) + mcpPath(sandbox),
+    headers: { Authorization: `Bearer ${await tokenToShow(environment)}` },
   };
+}
+
+async function tokenToShow(environment: Environment): Promise<string> {
+  const { defaultConnection } = await import("../client/connection.ts");
+  const { token } = defaultConnection(environment);
+  if (!environment.token)
+    process.stderr.write(
+      "This holds the admin's token. For anyone else, set BERTH_TOKEN to one from `berth token create`.\n",
+    );
+  return token;
 }
 
 /** With single sign-on the client finds the issuer by itself. Without, the token goes in the URL. */
@@ -55,17 +64,14 @@ async function webUrl({ sandbox, stdio }: Options): Promise<string> {
   const { readEnvironment } = await import("../config/environment.ts");
   const { resolvePublicUrl } = await import("../config/public-url.ts");
   const { loadConfig } = await import("../config/load.ts");
-  const { defaultConnection } = await import("../client/connection.ts");
   if (stdio) throw new BerthError("INVALID_ARGUMENT", "This client runs on the web, and cannot use --stdio.");
   const environment = readEnvironment();
   const url = resolvePublicUrl(environment) ?? environment.url;
   if (!url.startsWith("https:"))
     process.stderr.write(`This client cannot reach ${url}. Set BERTH_PUBLIC_URL to a public https URL.\n`);
   if (loadConfig(environment).oidc) return url + mcpPath(sandbox);
-  process.stderr.write(
-    "The URL holds the token. To be able to revoke it, set BERTH_TOKEN to one from `berth token create`.\n",
-  );
-  return `${url}/k/${encodeURIComponent(defaultConnection(environment).token)}${mcpPath(sandbox)}`;
+  process.stderr.write("The URL holds the token, so keep it secret.\n");
+  return `${url}/k/${encodeURIComponent(await tokenToShow(environment))}${mcpPath(sandbox)}`;
 }
 
 function mcpPath(sandbox?: string): string {

@@ -42,10 +42,13 @@ export function freshShell({ launchers, fifos }: Guest): Shell {
 /** A name, then only plain or quoted words. */
 const SIMPLE = /^(?!time\b)([\w./][\w./-]*)(?: (?:[^;&|()<>'"`\\$\n]|'[^']*'|"[^"`\\$]*")*)?$/;
 
+/** The common ones, of which bash need not be asked. */
+const BUILTINS = new Set(["cd", "echo", "export", "kill", "printf", "pwd", "test", "true", "type"]);
+
 /** As with `bash -c`, a lone program takes the shell's place. That saves a fork, and shows which signal ends it. */
 function execIfSimple(command: string): string[] {
   const name = command.length < 10_000 && SIMPLE.exec(command)?.[1];
-  if (!name) return [];
+  if (!name || BUILTINS.has(name)) return [];
   // `hash` passes over builtins and functions.
   const isProgram = name.includes("/")
     ? `[[ -f ${name} && -x ${name} ]]`
