@@ -1,4 +1,4 @@
-import { existsSync, lstatSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { isWithin } from "../../wire/within.ts";
 import type { Call } from "../context.ts";
 import { onDisk } from "../paths.ts";
@@ -30,8 +30,13 @@ export type Gate = <T>(paths: string[], call: Call, work: () => T | Promise<T>) 
 
 /** A file with hard links is also known by its inode, which all its names share. */
 function keysOf(path: string): string[] {
-  const stats = existsSync(onDisk(path)) ? lstatSync(onDisk(path)) : undefined;
-  return stats?.isFile() && stats.nlink > 1 ? [path, `${stats.dev}:${stats.ino}`] : [path];
+  try {
+    const stats = lstatSync(onDisk(path), { throwIfNoEntry: false });
+    return stats?.isFile() && stats.nlink > 1 ? [path, `${stats.dev}:${stats.ino}`] : [path];
+  } catch {
+    // The work says what is wrong with the path.
+    return [path];
+  }
 }
 
 function overlap(some: string[], others: string[]): boolean {
