@@ -28,8 +28,8 @@ import { Metrics } from "./tenants/metrics.ts";
 import { OpenRequests } from "./tenants/open-requests.ts";
 import { Refusals } from "./tenants/refusals.ts";
 import { Tokens } from "./tenants/tokens.ts";
-import { Turns } from "./tenants/turns.ts";
 import { BerthError } from "./wire/errors.ts";
+import { Queues } from "./wire/queues.ts";
 
 /** All that the ways in (HTTP, stdio) are served from. */
 export interface Gateway {
@@ -51,7 +51,7 @@ export interface Gateway {
   metrics: Metrics;
   fairShare: FairShare;
   /** For reading a history from the data folder, which holds all its timeline in memory. */
-  readings: Turns;
+  readings: Queues;
   /** Adopts what an earlier gateway left, and gets the images and the pool ready. Throws why it could not. */
   start(profile?: string): Promise<void>;
   /** Throws the reason if no sandbox could be made now. */
@@ -119,7 +119,7 @@ export async function createGateway(environment: Environment, kind: "server" | "
     refusals,
     metrics,
     fairShare,
-    readings: new Turns(4),
+    readings: new Queues(4),
     links: new Links(folder.secret, config.link_expiry),
     memory: new MemoryGauge(runtime, config),
     async start(name) {

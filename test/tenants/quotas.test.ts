@@ -6,7 +6,7 @@ import { expect, onTestFinished } from "vitest";
 import { StartQueue } from "../../src/sandboxes/start-queue.ts";
 import { Addresses } from "../../src/tenants/addresses.ts";
 import { CallRates } from "../../src/tenants/call-rates.ts";
-import { Turns } from "../../src/tenants/turns.ts";
+import { Queues } from "../../src/wire/queues.ts";
 import { testWith } from "../fixtures/test.ts";
 
 const secrets = [{ url_env: "URL", upstream: "http://127.0.0.1:1", header: "x-key", value_from_env: "BERTH_TOKEN" }];
@@ -128,7 +128,7 @@ test("a tenant's first start does not wait behind another's hundred", async () =
 });
 
 test("a tenant's readings of history wait for its own, and for no other tenant's", async () => {
-  const turns = new Turns(1);
+  const turns = new Queues(1);
   const order = [];
   let finish;
   const held = new Promise((resolve) => (finish = resolve));

@@ -4,6 +4,7 @@ import type Docker from "dockerode";
 import { DEFAULT_USER } from "../../config/profiles.ts";
 import type { Profile } from "../../config/schema.ts";
 import { BerthError } from "../../wire/errors.ts";
+import { Queues } from "../../wire/queues.ts";
 import { INSTANCE_LABEL, SANDBOX_LABEL } from "../labels.ts";
 import type { ContainerSpec, Runtime } from "../runtime.ts";
 import { connectEngine } from "./connect.ts";
@@ -41,7 +42,8 @@ export class DockerRuntime implements Runtime {
   private readonly address: string;
   private readonly supplies: Supplies;
   private readonly offLimits: OffLimits;
-  private readonly measuring = new Map<string, Promise<number>>();
+  /** A measurement never overlaps a removal: the engine would leave behind the volume that it has mounted. */
+  private readonly inTurn = new Queues(1);
   private cores?: number;
 
   constructor({ dataDir, configFile, ...images }: DockerOptions) {
@@ -148,9 +150,7 @@ export class DockerRuntime implements Runtime {
   }
 
   diskUsed(id: string): Promise<number> {
-    const measured = this.measureDisk(id).finally(() => this.measuring.delete(id));
-    this.measuring.set(id, measured);
-    return measured;
+    return this.inTurn.run(id, () => this.measureDisk(id));
   }
 
   async memoryUsed(id: string): Promise<number> {
@@ -173,13 +173,13 @@ export class DockerRuntime implements Runtime {
     return 0;
   }
 
-  private async removeContainer(id: string): Promise<void> {
+  private removeContainer(id: string): Promise<void> {
     const container = this.container(id);
-    // The engine leaves a volume behind if another container has it, as the one that measures it does.
-    await this.measuring.get(id)?.catch(() => {});
-    // A conflict means that a removal is under way already.
-    await this.ask(container.remove({ force: true, v: true }).catch(allow(NOT_FOUND, CONFLICT)));
-    await this.ask(container.wait({ condition: "removed" }).catch(allow(NOT_FOUND)));
+    return this.inTurn.run(id, async () => {
+      // A conflict means that a removal is under way already.
+      await this.ask(container.remove({ force: true, v: true }).catch(allow(NOT_FOUND, CONFLICT)));
+      await this.ask(container.wait({ condition: "removed" }).catch(allow(NOT_FOUND)));
+    });
   }
 
   private async measureDisk(id: string): Promise<number> {
