@@ -24,7 +24,7 @@ const echo = (session: BenchSession): Promise<Record<string, unknown>> =>
 export default async function (): Promise<void> {
   if (!isDebianRoot()) return console.log("Left out: its cluster needs root on Debian or Ubuntu.");
   if (!CLUSTER) {
-    process.exitCode ||= await runInCluster(["--import", "tsx", "bench/main.ts", "kubernetes"]);
+    if (await runInCluster(["--import", "tsx", "bench/main.ts", "kubernetes"])) process.exitCode = 1;
     return;
   }
   await calls();
