@@ -19,7 +19,7 @@ export interface Location {
 const HEADER = 37;
 const Kind = { base: 0xb0, list: 1, compressed: 2 };
 const MIN_COMPRESSED = 256;
-const FAST = { params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 16 } };
+const FAST = { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 16 };
 
 /** A chunk's key is its hash. That of a list of keys, which stands for their contents joined, is `+` and its hash. */
 export function keyOf(contents: Buffer, list: boolean): string {
@@ -31,7 +31,7 @@ export function isList(key: string): boolean {
 }
 
 export function encodeRecord(key: string, contents: Buffer): Buffer {
-  const packed = contents.length < MIN_COMPRESSED ? contents : brotliCompressSync(contents, FAST);
+  const packed = contents.length < MIN_COMPRESSED ? contents : compress(contents);
   const compressed = packed.length < contents.length;
   const body = compressed ? packed : contents;
   const record = Buffer.allocUnsafe(HEADER + body.length);
@@ -40,6 +40,11 @@ export function encodeRecord(key: string, contents: Buffer): Buffer {
   record.write(key.slice(-64), 5, "hex");
   body.copy(record, HEADER);
   return record;
+}
+
+/** Into one buffer that just fits, which for a small file comes from Node's pool. */
+function compress(contents: Buffer): Buffer {
+  return brotliCompressSync(contents, { params: FAST, chunkSize: contents.length - 1 });
 }
 
 export function readRecord({ pack, offset, length }: Location): Buffer {

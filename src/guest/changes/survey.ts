@@ -11,6 +11,7 @@ import {
   type UnkeptReason,
 } from "../../wire/changes.ts";
 import { isDraft } from "../../wire/drafts.ts";
+import { isOnLocalDisk } from "../local-disk.ts";
 import { isWithin, mayBeEscaped, nameOf, onDisk } from "../paths.ts";
 import { hasSameContents, isSettled, readContents, stampOf } from "./contents.ts";
 import type { Clues } from "./suspects.ts";
@@ -76,7 +77,7 @@ export class Survey {
       if (!old && this.entries.size >= MAX_ENTRIES * 1.5) return;
       const settled = isSettled(stats);
       const timed = !stats.isDirectory() && stats.ctimeMs <= Date.now() + 1;
-      if (timed && this.watches.isLocal(dirname(path), stats.dev)) changedAt = stats.ctimeMs;
+      if (timed && isOnLocalDisk(dirname(path), stats.dev)) changedAt = stats.ctimeMs;
       // First, since nothing may come between a file's chunks and its record.
       if (!stats.isDirectory()) await this.forgetBelow(path, visit);
       now = await this.describe(path, stats, old, visit);

@@ -9,7 +9,6 @@ const MAX_EVENTS = 4096;
 /** A watch on each folder of the workspace, which says where to look. */
 export class Watches {
   private readonly watchers = new Map<string, FSWatcher>();
-  private readonly devices = new Map<number, boolean>();
   private readonly touched = new Set<string>();
   private events = 0;
   /** `starting`: the next whole scan adds the watches. `blind`: they cannot be had, or would miss changes. */
@@ -48,7 +47,7 @@ export class Watches {
     if (this.watchers.has(folder)) return;
     try {
       const shared = this.mounts.some((mount) => isWithin(mount, folder));
-      if (shared && !this.isLocal(folder, device)) throw new Error("the host can change it with no event");
+      if (shared && !isOnLocalDisk(folder, device)) throw new Error("the host can change it with no event");
       const watcher = watch(onDisk(folder), { encoding: "buffer", persistent: false }, (_event, name) =>
         this.hear(folder, name ? nameOf(name) : ""),
       );
@@ -63,13 +62,6 @@ export class Watches {
   remove(folder: string): void {
     this.watchers.get(folder)?.close();
     this.watchers.delete(folder);
-  }
-
-  /** Whether this kernel sees every change to the file system, and stamps it by its own clock. */
-  isLocal(path: string, device: number): boolean {
-    const local = this.devices.get(device) ?? isOnLocalDisk(path);
-    this.devices.set(device, local);
-    return local;
   }
 
   close(): void {

@@ -102,7 +102,7 @@ async function stage(path: string, bytes: Buffer, mode: number | undefined, undo
     fs.closeSync(fd);
   }
   return () => {
-    using _held = old && hold(path);
+    using _held = old && hold(path, old);
     try {
       fs.renameSync(temporary, onDisk(path));
     } catch (error) {
@@ -121,9 +121,9 @@ const O_PATH = 0o10000000;
  * Keeps a file from being freed until this is disposed of, and then frees it on another thread. Freeing can wait for
  * the disk, and so take longer than all the rest of a write. A network disk would show the file under a new name.
  */
-function hold(path: string): Disposable | undefined {
+function hold(path: string, { dev }: fs.Stats): Disposable | undefined {
   try {
-    if (!isOnLocalDisk(path)) return undefined;
+    if (!isOnLocalDisk(path, dev)) return undefined;
     const fd = fs.openSync(onDisk(path), O_PATH);
     return { [Symbol.dispose]: () => fs.close(fd, () => {}) };
   } catch {
