@@ -8,7 +8,7 @@ import { Cluster } from "../../src/runtime/kubernetes/cluster.ts";
 import { CLUSTER, podOf } from "../../test/fixtures/cluster.ts";
 import { startGateway } from "../../test/fixtures/gateway.ts";
 import { type BenchSession, connect } from "../client.ts";
-import { faster, report, type Timing, time } from "../measure.ts";
+import { faster, report, type Timing, time, timeInTurns } from "../measure.ts";
 
 const MANY = 30;
 const THINK_MS = 5000;
@@ -45,9 +45,6 @@ async function calls(): Promise<void> {
     const output = await text(createWebSocketStream(socket));
     if (!/hi\n.*Success/s.test(output)) throw new Error(`The exec failed: ${output}`);
   };
-  const baseline = await time(execEcho, { runs: 60, warmup: 5 });
-  report("baseline: one Kubernetes exec of `echo hi`", baseline);
-
   const rows: [name: string, tool: string, args: object][] = [
     ["terminal, fresh shell", "terminal", { command: "echo hi" }],
     ["terminal, named shell", "terminal", { command: "echo hi", shell_name: "main" }],
@@ -55,12 +52,18 @@ async function calls(): Promise<void> {
     ["fs read, 4 KB", "fs", { action: "read", path: "a.txt" }],
   ];
   await session.call("fs", { action: "write", path: "a.txt", content: "x".repeat(4096) });
+  const quick = { runs: 1000, warmup: 1000 };
   const before = usageOf(gateway);
-  for (const [name, tool, args] of rows) {
-    const timing = await time(() => session.call(tool, args), { runs: 600, warmup: 400 });
-    report(name, timing, faster(timing, baseline, 15));
-  }
-  const value = (usageOf(gateway).ms - before.ms) / (rows.length * 1000);
+  const [baseline, ...timings] = (await timeInTurns(
+    [
+      { work: execEcho, runs: 60, warmup: 5 },
+      ...rows.map(([, tool, args]) => ({ work: () => session.call(tool, args), ...quick })),
+    ],
+    10,
+  )) as [Timing, ...Timing[]];
+  report("baseline: one Kubernetes exec of `echo hi`", baseline);
+  for (const [index, timing] of timings.entries()) report(`${rows[index]?.[0]}`, timing, faster(timing, baseline, 15));
+  const value = (usageOf(gateway).ms - before.ms) / (rows.length * (quick.runs + quick.warmup));
   report("the gateway's processor time for a call", undefined, { value, unit: " ms" });
 }
 
