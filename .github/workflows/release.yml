@@ -98,9 +98,11 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 24
-          registry-url: https://registry.npmjs.org
       - run: npm ci --ignore-scripts && node scripts/stamp-release.mjs
-      - run: npm publish --provenance --access public
+      - run: |
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken=\${NODE_AUTH_TOKEN}"
+          npm publish --provenance --access public
         env:
           # Only until the package has a trusted publisher, which npm tries first.
           NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
