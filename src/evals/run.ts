@@ -56,7 +56,6 @@ export async function runEval(
   const { kept, refused, pending, warnings } = await planRun(found, out, {
     ...options,
     oracle: options.agent === "oracle",
-    ignoreUnknownKeys: options.ignoreUnknownKeys,
   });
   const total = found.length * options.attempts;
   for (const warning of warnings) progress.line(warning);

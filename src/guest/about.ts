@@ -1,8 +1,9 @@
 import { execFile } from "node:child_process";
-import { accessSync, constants, existsSync, readFileSync, statSync } from "node:fs";
+import { accessSync, constants, readFileSync, statSync } from "node:fs";
 import { promisify } from "node:util";
 import { BerthError } from "../wire/errors.ts";
 import type { ToolOutput } from "../wire/output.ts";
+import { cgroupFile } from "./cgroup.ts";
 import type { Context } from "./context.ts";
 import { resolvePath } from "./paths.ts";
 import { childEnvironment } from "./processes/environment.ts";
@@ -23,10 +24,10 @@ export async function describeInside({ settings }: Context, tasks: number): Prom
   return { workdir: settings.cwd, usage, versions: Object.fromEntries(versions) };
 }
 
-/** As `docker stats` counts it, in cgroup v2 or v1. Some runtimes show no cgroup. */
+/** As `docker stats` counts it. */
 function memoryUsed(): number | undefined {
   const read = (...names: string[]): string => {
-    const path = names.map((name) => `/sys/fs/cgroup/${name}`).find(existsSync);
+    const path = cgroupFile(...names);
     return path ? readFileSync(path, "utf8") : "";
   };
   const cache = /^inactive_file (\d+)/m.exec(read("memory.stat", "memory/memory.stat"))?.[1] ?? 0;

@@ -13,6 +13,7 @@ import { checked } from "../wire/checked.ts";
 import { BerthError } from "../wire/errors.ts";
 import { createPace } from "../wire/pace.ts";
 import type { Stream } from "../wire/stream.ts";
+import { isList } from "./pack.ts";
 import { reported } from "./report-schema.ts";
 import type { Store } from "./store.ts";
 import { blobOf, type Step, type Stored } from "./timeline.ts";
@@ -124,7 +125,7 @@ export class Recorder {
     if (size + (extended && old?.type === "file" ? old.size : 0) !== entry.size) throw broken();
     const blob = this.options.store.blobs.join(base ? [base, ...keys] : keys);
     // The guest's hash of a file of many chunks only ever tells whether two versions are alike.
-    return blob.startsWith("+") ? { ...entry, blob } : { ...entry, sha256: blob };
+    return isList(blob) ? { ...entry, blob } : { ...entry, sha256: blob };
   }
 
   private blameOf({ path, cause, call, overlaps, after: claimed }: Reported): Omit<Step, "time" | "changes"> {

@@ -1,5 +1,6 @@
-import { existsSync, openSync, readSync } from "node:fs";
+import { openSync, readSync } from "node:fs";
 import type { ToolOutput } from "../../wire/output.ts";
+import { cgroupFile } from "../cgroup.ts";
 import type { Context } from "../context.ts";
 import { endProcesses, type Family, listProcesses } from "./sweep.ts";
 
@@ -62,7 +63,7 @@ export class Pressure {
 
 /** The file stays open, since it is read for every command. Where the runtime shows no cgroup, the count is 0. */
 function counter(pattern: RegExp, ...names: string[]): () => number {
-  const path = names.map((name) => `/sys/fs/cgroup/${name}`).find(existsSync);
+  const path = cgroupFile(...names);
   if (!path) return () => 0;
   const fd = openSync(path, "r");
   const buffer = Buffer.alloc(256);
