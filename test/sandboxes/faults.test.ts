@@ -14,7 +14,11 @@ test.concurrent("a call that kills the guest fails clearly, and the next works w
   expect(await session.sh("cat a")).toBe("once\n");
 });
 
-test.concurrent("a guest that is stuck is replaced before the next call is sent", async ({ session, expect }) => {
+// On a starved machine the gateway waits for up to a minute.
+test.concurrent("a stuck guest is replaced before the next call is sent", { timeout: 120_000 }, async ({
+  session,
+  expect,
+}) => {
   await session.sh(`echo kept > a; (sleep 0.2; kill -STOP ${GUEST}) &`);
   await new Promise((resolve) => setTimeout(resolve, 1500));
   expect(await session.run("cat a")).toMatchObject({

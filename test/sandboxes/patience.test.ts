@@ -17,8 +17,10 @@ function linkTo(patience, ms) {
 test.for([
   [[], 10],
   [[200, 200, 200], 10],
-  [[3000, 3000], 10],
-  [[3000, 3000, 3000], 40],
+  [[1500, 1500, 1500, 1500], 10],
+  [[9000, 9000], 10],
+  [[3000, 4000, 5000, 6000], 20],
+  [[9000, 9000, 9000], 40],
 ])("where other guests answer after %j ms, a silent one has %i s", async ([others, seconds]) => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "setInterval", "clearInterval", "performance"] });
   onTestFinished(() => void vi.useRealTimers());
