@@ -7,7 +7,7 @@ import type { Reply, Request } from "../protocol.ts";
 import { Cell } from "./cell.ts";
 import type { Interrupts } from "./interrupts.ts";
 import { Modules } from "./modules.ts";
-import { rewriteCell } from "./rewrite.ts";
+import { type Rewritten, rewriteCell } from "./rewrite.ts";
 import { State } from "./state.ts";
 import { describe, describeSyntaxError, present } from "./values.ts";
 
@@ -37,14 +37,17 @@ export class Notebook {
 
   private async run(cell: Cell, { id, code }: Request): Promise<Reply> {
     const filename = `cell-${id}`;
+    let rewritten: Rewritten;
     let script: Script;
     try {
-      script = new Script(rewriteCell(code, filename), { filename, lineOffset: -1, ...this.importOptions(code) });
+      rewritten = rewriteCell(code, filename);
+      script = new Script(rewritten.source, { filename, lineOffset: -1, ...this.importOptions(code) });
     } catch (error) {
       return { unparsed: true, exception: describeSyntaxError(error as SyntaxError, code, filename) };
     }
     try {
-      const returned = await script.runInThisContext()(cell);
+      cell.declare(rewritten.names);
+      const returned = await script.runInThisContext({ displayErrors: false })(cell);
       if (returned !== undefined) cell.yields(returned);
       if (!cell.result) return {};
       const { value } = cell.result;

@@ -9,21 +9,26 @@ import {
 import { base, recursive } from "acorn-walk";
 
 /**
- * Turns a cell into the source of an async function that takes a Cell, one line further down than the user wrote it.
+ * Turns a cell into a script that gives an async function of a Cell, one line further down than the user wrote it.
  * Its top-level declarations become globals, which any later cell may declare again; V8's own REPL mode refuses to
  * turn a `const` into a `let`, and has no `import` statement. The text of functions is never altered.
  */
-export function rewriteCell(source: string, filename: string): string {
+export function rewriteCell(source: string, filename: string): Rewritten {
   const { code, program } = parseCell(source);
   const cell = new Rewrite(code);
   for (const statement of program.body) cell.topLevel(statement);
   cell.nested(program);
   cell.result(program.body.at(-1));
-  const declare = cell.names.length ? `__cell.declare(${JSON.stringify(cell.names)});` : "";
   // Functions are hoisted by a script of their own, so that they call each other by their global names.
   const functions = cell.functions();
   const hoist = functions && `(0,eval)(${JSON.stringify(`${functions}\n//# sourceURL=${filename}`)});`;
-  return `(__cell=>{${declare}${hoist}return(run=>run())(async()=>{\n${cell.body()}\n})})`;
+  return { source: `${hoist}(async __cell=>{\n${cell.body()}\n})`, names: cell.names };
+}
+
+export interface Rewritten {
+  source: string;
+  /** The globals to declare before it runs. */
+  names: string[];
 }
 
 function parseCell(source: string): { code: string; program: Program } {
