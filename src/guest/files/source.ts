@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { closeSync, constants, openSync, readSync, type Stats, statSync } from "node:fs";
 import { BerthError } from "../../wire/errors.ts";
 import { onDisk } from "../paths.ts";
@@ -88,7 +88,7 @@ export function mustBeFile(path: string, stats: Stats): Stats {
 }
 
 export function sha256(bytes: Buffer): string {
-  return createHash("sha256").update(bytes).digest("hex");
+  return hash("sha256", bytes);
 }
 
 const SLICE = 2 ** 19;

@@ -2,10 +2,10 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { draftName } from "../../../wire/drafts.ts";
 import { BerthError } from "../../../wire/errors.ts";
-import { isOnLocalDisk } from "../../local-disk.ts";
 import { onDisk } from "../../paths.ts";
 import type { Job } from "../job.ts";
 import { mustBeFile } from "../source.ts";
+import { holdBriefly } from "./hold.ts";
 
 /** What one file is to become. */
 export interface Change {
@@ -89,20 +89,22 @@ async function stage(path: string, bytes: Buffer, mode: number | undefined, undo
   if (!old) makeFolders(dirname(path), undo);
   const temporary = onDisk(temporaryBeside(path));
   const wanted = mode ?? old?.mode;
-  const fd = fs.openSync(temporary, "wx", wanted === undefined ? 0o666 : 0o600);
+  const fd = fs.openSync(temporary, "wx", (wanted ?? 0o666) & 0o777);
   undo(() => fs.unlinkSync(temporary));
   try {
+    // The folder's group and the umask seldom make it differ from the old one.
+    const made = fs.fstatSync(fd);
+    if (old && (made.uid !== old.uid || made.gid !== old.gid)) fs.fchownSync(fd, old.uid, old.gid);
     for (let at = 0; at < bytes.length; at += SLICE) {
       fs.writeFileSync(fd, bytes.subarray(at, at + SLICE));
       await job.pace();
     }
-    if (old) fs.fchownSync(fd, old.uid, old.gid);
-    if (wanted !== undefined) fs.fchmodSync(fd, wanted & 0o7777);
+    if (wanted !== undefined && (made.mode ^ wanted) & 0o7777) fs.fchmodSync(fd, wanted & 0o7777);
   } finally {
     fs.closeSync(fd);
   }
   return () => {
-    using _held = old && hold(path, old);
+    if (old) holdBriefly(path, old);
     try {
       fs.renameSync(temporary, onDisk(path));
     } catch (error) {
@@ -112,23 +114,6 @@ async function stage(path: string, bytes: Buffer, mode: number | undefined, undo
       stageInPlace(path, bytes, mode, () => {})();
     }
   };
-}
-
-/** Linux's flag for a descriptor that only refers to a file. */
-const O_PATH = 0o10000000;
-
-/**
- * Keeps a file from being freed until this is disposed of, and then frees it on another thread. Freeing can wait for
- * the disk, and so take longer than all the rest of a write. A network disk would show the file under a new name.
- */
-function hold(path: string, { dev }: fs.Stats): Disposable | undefined {
-  try {
-    if (!isOnLocalDisk(path, dev)) return undefined;
-    const fd = fs.openSync(onDisk(path), O_PATH);
-    return { [Symbol.dispose]: () => fs.close(fd, () => {}) };
-  } catch {
-    return undefined;
-  }
 }
 
 /** Whether a new file can take this one's place unnoticed: with the same owner, and no other name left behind. */
