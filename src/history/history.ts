@@ -164,7 +164,9 @@ export class History {
     const { log, profile } = this.options;
     const { workspace, history_skip: skip } = profile();
     const mounts = profile().mounts.map(({ target, read_only }) => ({ target: resolve(target), read_only }));
-    const stream = guest.open("changes", { skip, mounts, after: log.calls - 1, interrupted } satisfies FollowParams);
+    const params: FollowParams = { skip, mounts, after: log.calls - 1, interrupted };
+    // Only the next call needs to hear that a report is stored.
+    const stream = guest.open("changes", params, { unhurried: true });
     let sincePruned = MAX_CHANGES;
     const stored = (step: Step): void => {
       this.announce(step, workspace);

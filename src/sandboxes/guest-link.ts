@@ -138,9 +138,9 @@ export class GuestLink implements Guest {
     }).finally(() => signal?.removeEventListener("abort", cancel));
   }
 
-  open(kind: string, params: unknown): Stream {
+  open(kind: string, params: unknown, { unhurried = false } = {}): Stream {
     if (!this.channel) throw interrupted("The connection to the sandbox dropped");
-    return this.channel.open({ kind, params } satisfies StreamHeader);
+    return this.channel.open({ kind, params } satisfies StreamHeader, () => unhurried && this.pending.size === 0);
   }
 
   configure(settings: GuestSettings): void {

@@ -9,6 +9,8 @@ const MAX_STREAMS = 2048;
 /** Honest peers stay far below this: streams have windows, and calls are counted. */
 const MAX_UNSENT = { bytes: 256 * 1024 * 1024, frames: 65_536 };
 
+const UNHURRIED_MS = 2;
+
 /** What arrives is unchecked JSON. A listener that throws closes the channel. */
 export interface ChannelListener {
   message(message: unknown): void;
@@ -22,6 +24,7 @@ export class Channel {
   private nextStream: number;
   private closed = false;
   private unsentFrames = 0;
+  private waiting?: { frame: Buffer; timer: NodeJS.Timeout };
 
   constructor(
     private readonly connection: Duplex,
@@ -52,12 +55,15 @@ export class Channel {
     this.write(FrameType.message, 0, JSON.stringify(message));
   }
 
-  /** Opens a stream. The other side's listener gets `header` with its end of it. */
-  open(header: unknown): Stream {
+  /**
+   * Opens a stream. The other side's listener gets `header` with its end of it. While `canWait` gives true, what is
+   * written to it waits a moment to go with the next frame: a trip through the engine costs far more than its bytes.
+   */
+  open(header: unknown, canWait?: () => boolean): Stream {
     if (this.closed) throw lost();
     const id = this.nextStream;
     this.nextStream += 2;
-    const stream = this.add(id);
+    const stream = this.add(id, canWait);
     this.write(FrameType.open, id, JSON.stringify(header));
     return stream;
   }
@@ -65,6 +71,7 @@ export class Channel {
   close(reason: Error = new Error("the connection ended")): void {
     if (this.closed) return;
     this.closed = true;
+    clearTimeout(this.waiting?.timer);
     this.connection.destroy();
     for (const stream of this.streams.values()) stream.abandon(lost());
     this.listener.closed(reason);
@@ -87,17 +94,27 @@ export class Channel {
     return this.side === "gateway" ? parseUntrusted(payload) : JSON.parse(payload.toString());
   }
 
-  private add(id: number): Stream {
+  private add(id: number, canWait?: () => boolean): Stream {
     if (this.streams.size >= MAX_STREAMS) throw full();
-    const stream = new Stream((type, payload) => this.write(type, id, payload));
+    const stream = new Stream((type, payload) => this.write(type, id, payload, type === FrameType.data && canWait?.()));
     this.streams.set(id, stream);
     stream.once("close", () => this.streams.delete(id));
     return stream;
   }
 
-  private write(type: number, stream: number, payload: string | Buffer): void {
+  private write(type: number, stream: number, payload: string | Buffer, canWait = false): void {
     if (this.closed) return;
-    this.connection.write(encodeFrame(type, stream, payload), this.sent);
+    const frame = encodeFrame(type, stream, payload);
+    if (canWait && !this.waiting) this.waiting = { frame, timer: setTimeout(() => this.flush(), UNHURRIED_MS) };
+    else this.flush(frame);
+  }
+
+  /** Sends the frame that waits, and `next`. */
+  private flush(next: Buffer = Buffer.alloc(0)): void {
+    const { waiting } = this;
+    clearTimeout(waiting?.timer);
+    this.waiting = undefined;
+    this.connection.write(waiting ? Buffer.concat([waiting.frame, next]) : next, this.sent);
     if (++this.unsentFrames > MAX_UNSENT.frames || this.connection.writableLength > MAX_UNSENT.bytes)
       this.close(new Error("the other side stopped reading"));
   }

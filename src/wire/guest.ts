@@ -5,8 +5,8 @@ import type { Stream } from "./stream.ts";
 export interface Guest {
   /** Runs one of the methods in guest/main.ts, once. A failure in the guest comes back as the output's `error`. */
   request(method: string, params: unknown, options?: RequestOptions): Promise<ToolOutput>;
-  /** Opens one of the kinds of stream in guest/main.ts. */
-  open(kind: string, params: unknown): Stream;
+  /** Opens one of the kinds of stream in guest/main.ts. What is written to an `unhurried` one may wait for a request. */
+  open(kind: string, params: unknown, options?: { unhurried?: boolean }): Stream;
 }
 
 export interface RequestOptions {
