@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { setFlagsFromString } from "node:v8";
 import { type Logger, pino } from "pino";
 import type { Environment } from "./config/environment.ts";
 import { loadConfig } from "./config/load.ts";
@@ -127,6 +128,8 @@ export async function createGateway(environment: Environment, kind: "server" | "
       if (isServer) upkeep.start();
       pool?.stock(profile);
       await runtime.prepare(profile);
+      // Node 20 has no middle compiler, and would leave the way of a call unoptimised for thousands of calls.
+      if (process.version.startsWith("v20.")) setFlagsFromString("--interrupt-budget=4000");
     },
     async checkHealth() {
       await runtime.check();
