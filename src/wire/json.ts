@@ -9,6 +9,11 @@ const CURLY = 0x20;
  * what is nested too deeply cannot be written out again, to the audit or to a client.
  */
 export function parseUntrusted(bytes: Buffer): unknown {
+  if (bytes.length > 2 * MAX_DEPTH) checkShape(bytes);
+  return JSON.parse(bytes.toString());
+}
+
+function checkShape(bytes: Buffer): void {
   let [depth, values] = [0, 0];
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at] as number;
@@ -22,7 +27,6 @@ export function parseUntrusted(bytes: Buffer): unknown {
     if (depth > MAX_DEPTH || values > MAX_VALUES)
       throw new Error("a message is nested too deeply, or has too many parts");
   }
-  return JSON.parse(bytes.toString());
 }
 
 function closingQuote(bytes: Buffer, opening: number): number {
