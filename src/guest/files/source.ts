@@ -80,6 +80,17 @@ export class Source implements Disposable {
 /** The most that is hashed unasked, or held in memory to be changed. */
 export const MAX_WHOLE = 50 * 2 ** 20;
 
+/** The first bytes of what is known to be a file. */
+export function startOf(path: string, length: number): Buffer {
+  const fd = openSync(onDisk(path), constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.subarray(0, readSync(fd, bytes, 0, length, 0));
+  } finally {
+    closeSync(fd);
+  }
+}
+
 export function mustBeFile(path: string, stats: Stats): Stats {
   if (stats.isFile()) return stats;
   throw stats.isDirectory()

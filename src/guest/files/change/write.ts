@@ -13,9 +13,9 @@ import {
 import { onDisk, realPath, resolvePath } from "../../paths.ts";
 import { skippedBy } from "../fit.ts";
 import type { Args, ChangeJob, Job } from "../job.ts";
-import { Source, sha256 } from "../source.ts";
+import { Source, sha256, startOf } from "../source.ts";
 import { loadDocument } from "../text/document.ts";
-import { encodeExactly, encodingOf, isBase64, SAMPLE } from "../text/encoding.ts";
+import { encodeExactly, encodingOf, isBase64, MAX_BOM, SAMPLE } from "../text/encoding.ts";
 import { commit, mustBeWritable, undoable } from "./commit.ts";
 import { mustBeUnchanged } from "./unchanged.ts";
 import { validated } from "./validate.ts";
@@ -47,8 +47,8 @@ export function write(args: WriteArgs, job: ChangeJob): Promise<ToolOutput> {
 /** The bytes of a whole file. One that takes the place of `old` keeps its BOM, which `read` does not show. */
 async function whole(old: string | undefined, { content, encoding: named }: WriteArgs): Promise<Buffer> {
   if (isBase64(named)) return fromBase64(content);
-  using source = old && !/^utf-?(?:8|8-sig|16|32)$/i.test(named ?? "") ? new Source(old) : undefined;
-  const encoding = await encodingOf(source?.read(0, SAMPLE) ?? Buffer.alloc(0), named);
+  const followsOld = old && !/^utf-?(?:8|8-sig|16|32)$/i.test(named ?? "");
+  const encoding = await encodingOf(followsOld ? startOf(old, named ? SAMPLE : MAX_BOM) : Buffer.alloc(0), named);
   const bytes = encodeExactly(content, encoding);
   return encoding.bom.length === 0 || content.startsWith("\ufeff") ? bytes : Buffer.concat([encoding.bom, bytes]);
 }

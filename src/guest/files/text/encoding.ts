@@ -26,6 +26,8 @@ export async function encodingOf(start: Buffer, named?: string): Promise<Encodin
 
 /** As much of a file's start as `encodingOf` wants. */
 export const SAMPLE = 65_536;
+/** As much as it wants if no encoding is named. */
+export const MAX_BOM = 4;
 
 export function isBase64(named?: string): boolean {
   return named?.toLowerCase() === "base64";
