@@ -1,5 +1,6 @@
 import type { Handler } from "hono";
 import type { Config } from "../config/schema.ts";
+import { connectionOf } from "../mcp/call.ts";
 import { type McpEndpoint, rpcError } from "../mcp/endpoint.ts";
 import { checkName } from "../sandboxes/names.ts";
 import { profileFor } from "../tenants/profiles.ts";
@@ -10,9 +11,8 @@ export const MCP_PATHS = ["/mcp", "/mcp/:name", "/k/:token/mcp", "/k/:token/mcp/
 
 export function serveMcp(endpoint: McpEndpoint, config: Config): Handler<Env> {
   return async (c) => {
-    // Not even an admin's model gets to another tenant.
-    const caller = { ...c.get("caller"), allTenants: false };
-    const connection = { caller, name: c.req.param("name"), profile: c.req.query("profile") };
+    const caller = c.get("caller");
+    const connection = connectionOf(caller, { name: c.req.param("name"), profile: c.req.query("profile") });
     if (connection.name !== undefined) checkName(connection.name);
     if (connection.profile !== undefined) profileFor(config, caller.tenant, connection.profile);
 

@@ -16,6 +16,11 @@ export interface Connection {
   session?: string;
 }
 
+/** Not even an admin's model gets to another tenant. */
+export function connectionOf(caller: Caller, chosen: Omit<Connection, "caller">): Connection {
+  return { caller: { ...caller, allTenants: false }, ...chosen };
+}
+
 interface Meta {
   progressToken?: string | number;
   [key: string]: unknown;

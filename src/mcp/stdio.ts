@@ -6,6 +6,7 @@ import { profileNamed } from "../config/profiles.ts";
 import { createGateway } from "../gateway.ts";
 import { checkName } from "../sandboxes/names.ts";
 import { admin } from "../tenants/caller.ts";
+import { connectionOf } from "./call.ts";
 import { createServer } from "./server.ts";
 
 export interface StdioOptions {
@@ -25,12 +26,7 @@ export async function runStdio(
   if (sandbox !== undefined) checkName(sandbox);
   const gateway = await createGateway(environment, "private");
   profileNamed(gateway.config, profile);
-  const connection = {
-    caller: { ...admin, id: "stdio", allTenants: false },
-    name: sandbox,
-    profile,
-    session: randomUUID(),
-  };
+  const connection = connectionOf({ ...admin, id: "stdio" }, { name: sandbox, profile, session: randomUUID() });
   const onerror = (error: Error): void => gateway.logger.warn(error.message);
   gateway.start(profile).catch(onerror);
 

@@ -1,7 +1,7 @@
 import { hash as hashOf, randomBytes, timingSafeEqual } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { readJson, writeJson } from "../data/files.ts";
+import { jsonNames, readJson, writeJson } from "../data/files.ts";
 import { BerthError } from "../wire/errors.ts";
 import type { Caller } from "./caller.ts";
 
@@ -38,7 +38,7 @@ export class Tokens {
   }
 
   list(): TokenRecord[] {
-    const ids = existsSync(this.folder) ? readdirSync(this.folder).map((file) => file.replace(/\.json$/, "")) : [];
+    const ids = existsSync(this.folder) ? jsonNames(this.folder) : [];
     return ids
       .filter(isTokenId)
       .flatMap((id) => readJson<Stored>(this.path(id)) ?? [])
