@@ -22,7 +22,8 @@ export function rewriteCell(source: string, filename: string): Rewritten {
   // Functions are hoisted by a script of their own, so that they call each other by their global names.
   const functions = cell.functions();
   const hoist = functions && `(0,eval)(${JSON.stringify(`${functions}\n//# sourceURL=${filename}`)});`;
-  return { source: `${hoist}(async __cell=>{\n${cell.body()}\n})`, names: cell.names };
+  // The comment makes the text unique: V8 files scripts by their text, and is slower to compile one that comes often.
+  return { source: `${hoist}(async __cell=>{\n${cell.body()}\n})//${filename}`, names: cell.names };
 }
 
 export interface Rewritten {
