@@ -40,6 +40,12 @@ test("a write that cannot be what was meant changes nothing", async ({ box }) =>
   expect(await get(box, "a")).toBe("a\n");
 });
 
+test.for(["600", "666", "4755"])("a file of mode %s keeps it, whatever the umask", async (mode, { box }) => {
+  await box.sh(`echo one > a; chmod ${mode} a`);
+  await box.call("fs", { action: "write", path: "a", content: "two\n" });
+  expect(await box.sh("cat a; stat -c %a a")).toBe(`two\n${mode}\n`);
+});
+
 test("a file keeps its mode, and a read-only one is refused", async ({ box }) => {
   await box.sh("echo one > run; chmod 755 run; echo one > fixed; chmod 444 fixed");
   const edits = [{ old_text: "one", new_text: "two" }];

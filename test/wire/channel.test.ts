@@ -4,7 +4,7 @@ import { Duplex, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Channel } from "../../src/wire/channel.ts";
 import { BerthError } from "../../src/wire/errors.ts";
 import { encodeFrame, FrameType } from "../../src/wire/frames.ts";
@@ -96,6 +96,20 @@ test("a reader that stalls holds up its own stream and nothing else", async () =
   expect(seen.messages).toEqual(["a call"]);
   expect(received).toBeLessThanOrEqual(513 * 1024);
   await once(stalled, "data");
+});
+
+test("bytes that can wait go in one write with the next message, or soon by themselves", async () => {
+  const arrived = [];
+  const { gateway, near, seen } = pair(undefined, (_header, stream) =>
+    stream.on("data", (bytes) => arrived.push(`${bytes}`)),
+  );
+  const stream = gateway.open({}, () => true);
+  const write = vi.spyOn(near, "write");
+  stream.write("first");
+  gateway.send("a call");
+  expect(write).toHaveBeenCalledTimes(1);
+  stream.write("second");
+  await expect.poll(() => [arrived, seen.messages]).toEqual([["first", "second"], ["a call"]]);
 });
 
 test("single bytes that wait for their reader are kept in a few pieces", async () => {
