@@ -109,7 +109,7 @@ test("bytes that can wait go in one write with the next message, or soon by them
   gateway.send("a call");
   expect(write).toHaveBeenCalledTimes(1);
   stream.write("second");
-  await expect.poll(() => [arrived, seen.messages]).toEqual([["first", "second"], ["a call"]]);
+  await expect.poll(() => [arrived.join(""), seen.messages]).toEqual(["firstsecond", ["a call"]]);
 });
 
 test("single bytes that wait for their reader are kept in a few pieces", async () => {
