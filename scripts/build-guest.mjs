@@ -2,10 +2,14 @@
 // (the interpreters' drivers, and the large libraries) is in it compressed, and is unpacked on first use.
 import { readFile, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
+import { runInNewContext } from "node:vm";
 import { deflateSync } from "node:zlib";
 import { build } from "esbuild";
 
 const LIBRARIES = /^(iconv-lite|chardet|tar-stream|jsonc-parser)$/;
+const BUILT_INS = runInNewContext("Object.getOwnPropertyNames(globalThis)").filter((name) =>
+  /^([A-Z]|parse)/.test(name),
+);
 
 /** The files that have gone into any part of it. */
 const inputs = [];
@@ -49,9 +53,10 @@ function pack(guest) {
     path: resolve(resolveDir, path.split("?")[0]),
     namespace: "program",
   }));
-  // Within a function, so that its own names are not globals that a user's code could overwrite.
+  // Within a function, so that neither its own names nor the built-ins that it uses are globals, which a user's code
+  // could overwrite.
   guest.onLoad({ filter: /./, namespace: "program" }, async ({ path }) =>
-    source(`(require=>{${await bundle(path)}})(require)`),
+    source(`((require,${BUILT_INS})=>{${await bundle(path)}})(require,${BUILT_INS})`),
   );
 
   guest.onResolve({ filter: LIBRARIES }, ({ path }) => ({ path, namespace: "library" }));

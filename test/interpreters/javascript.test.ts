@@ -79,11 +79,24 @@ test.for([
   expect((await box.js("x")).result).toBe(1);
 });
 
+test('a cell\'s "use strict" holds for its functions, which are globals all the same', async ({ box }) => {
+  const code =
+    '"use strict"; const early = unbound(); function unbound() { return this === undefined && other() } function other() { return 1 } early';
+  expect((await box.js(code)).result).toBe(1);
+  expect((await box.js("function other() { return 2 } unbound()")).result).toBe(2);
+});
+
+test("a cell may take a built-in's name", async ({ session }) => {
+  await session.js("const JSON = 1, Promise = 2, Object = 3, Map = 4, Error = 5, Reflect = 6, Array = 7");
+  expect((await session.js("let sum = await JSON + Promise + Object; [sum]", { timeout: 20 })).result).toEqual([6]);
+  expect((await session.js("null.x", { timeout: 20 })).error.type).toBe("TypeError");
+});
+
 test("a timer that throws and a promise that rejects after their call are in the next result", async ({ box }) => {
   await box.js(
-    "var alive = 1; setTimeout(() => { throw new Error('late throw') }, 50); setTimeout(() => Promise.reject(new Error('late reject')), 50); 0",
+    "var alive = 1; setTimeout(() => { throw new Error('late throw') }, 1000); setTimeout(() => Promise.reject(new Error('late reject')), 1000); 0",
   );
-  const { output, result } = await box.js("await new Promise((done) => setTimeout(done, 100)); alive");
+  const { output, result } = await box.js("await new Promise((done) => setTimeout(done, 1100)); alive");
   expect([result, output]).toEqual([1, expect.stringMatching(/late throw.*late reject/s)]);
 });
 

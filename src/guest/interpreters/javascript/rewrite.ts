@@ -1,5 +1,6 @@
 import {
   type AnyNode,
+  type FunctionDeclaration,
   type ImportDeclaration,
   type Pattern,
   type Program,
@@ -20,7 +21,7 @@ export function rewriteCell(source: string, filename: string): Rewritten {
   cell.nested(program);
   cell.result(program.body.at(-1));
   // Functions are hoisted by a script of their own, so that they call each other by their global names.
-  const functions = cell.functions();
+  const functions = cell.functions(program.body.some((one) => "directive" in one && one.directive === "use strict"));
   const hoist = functions && `(0,eval)(${JSON.stringify(`${functions}\n//# sourceURL=${filename}`)});`;
   // The comment makes the text unique: V8 files scripts by their text, and is slower to compile one that comes often.
   return { source: `${hoist}(async __cell=>{\n${cell.body()}\n})//${filename}`, names: cell.names };
@@ -56,7 +57,7 @@ const OPTIONS = {
 class Rewrite {
   readonly names: string[] = [];
   private readonly edits: { start: number; end: number; text: string }[] = [];
-  private readonly hoisted: AnyNode[] = [];
+  private readonly hoisted: FunctionDeclaration[] = [];
   /** Edits at a node's end go in after those of the nodes inside it, and before those of the next statement. */
   private readonly closers: { start: number; end: number; text: string; from: number }[] = [];
 
@@ -136,10 +137,14 @@ class Rewrite {
     return text + this.code.slice(position);
   }
 
-  /** The top-level functions alone, each on its own line. */
-  functions(): string {
-    const gap = (index: number, end: number): string => this.lineBreaks(this.hoisted[index - 1]?.end ?? 0, end);
-    return this.hoisted.map(({ start, end }, index) => gap(index, start) + this.code.slice(start, end)).join("");
+  /** The top-level functions alone, each on its own line. Strict code declares no globals, so there they are assigned. */
+  functions(strict: boolean): string {
+    const texts = this.hoisted.map(({ id, start, end }, index) => {
+      const gap = this.lineBreaks(this.hoisted[index - 1]?.end ?? 0, start);
+      const text = this.code.slice(start, end);
+      return gap + (strict ? `${index === 0 ? '"use strict";' : ""}${id.name}=${text};` : text);
+    });
+    return texts.join("");
   }
 
   /** `let a, {b} = c` becomes `0, a=void 0, {b} = c`. */
