@@ -3,7 +3,7 @@ import type { ToolSpec } from "./tool.ts";
 
 export const fsTool: ToolSpec<FsArgs> = {
   name: "fs",
-  description: `Files in the sandbox. Relative paths start at the working directory. A change is whole or not at all, and keeps the file's mode, encoding and line ends. Actions (? is optional):
+  description: `Files in the sandbox. Relative paths start at the working directory. A change is whole or not at all, and keeps the file's mode; an edit keeps encoding and line ends. Actions (? is optional):
 read path|paths offset? limit? byte_offset? encoding?: text in pages, or an image
 head, tail path lines?
 write path content mode? offset? limit? encoding? expected_sha256? validate?: makes parent folders
