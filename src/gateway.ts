@@ -127,9 +127,9 @@ export async function createGateway(environment: Environment, kind: "server" | "
       const profile = profileNamed(config, name);
       if (isServer) upkeep.start();
       pool?.stock(profile);
-      await runtime.prepare(profile);
       // Node 20 has no middle compiler, and would leave the way of a call unoptimised for thousands of calls.
       if (process.version.startsWith("v20.")) setFlagsFromString("--interrupt-budget=4000");
+      await runtime.prepare(profile);
     },
     async checkHealth() {
       await runtime.check();

@@ -30,8 +30,6 @@ const MODERN_RESULT = { resultType: "complete", _meta: { [SERVER_INFO_META_KEY]:
 export class McpEndpoint {
   private readonly sessions: Sessions;
   private readonly cancellations = new Cancellations();
-  /** That of a call which ended without a use for it. Making one is slow. */
-  private spare?: AbortController;
   private readonly modern = createMcpHandler(
     ({ authInfo }) => createServer(this.gateway, authInfo?.extra?.connection as Connection),
     { legacy: "reject" },
@@ -69,8 +67,7 @@ export class McpEndpoint {
     const reply = new Reply(node.outgoing, request.params?._meta?.progressToken !== undefined);
     let result = {};
     if (request.method === "tools/call") {
-      const controller = this.spare ?? new AbortController();
-      this.spare = undefined;
+      const controller = new AbortController();
       const cancel = (): void => {
         reply.end();
         controller.abort();
@@ -83,7 +80,6 @@ export class McpEndpoint {
           notify: (n) => reply.notify(n),
         }),
       );
-      if (!controller.signal.aborted) this.spare = controller;
     }
     reply.end({ jsonrpc: "2.0", id: request.id, result: modern ? Object.assign(result, MODERN_RESULT) : result });
     return RESPONSE_ALREADY_SENT;

@@ -10,21 +10,20 @@ const MAX_STRETCH = 4;
  * starved, and to give up on them would lose their variables and add their restarts to the load.
  */
 export class Patience {
-  /** The slowest of the recent answers, slowest first, each from another guest. */
   private late: { guest: object; at: number; took: number }[] = [];
 
   /** `guest` has answered something that takes no time on a quiet machine. */
   answered(guest: object, askedAt: number): void {
     const at = performance.now();
-    if (at - askedAt < LATE_MS) return;
-    const others = this.recent().filter((answer) => answer.guest !== guest);
-    this.late = [...others, { guest, at, took: at - askedAt }].sort((a, b) => b.took - a.took).slice(0, CROWD);
+    if (at - askedAt >= LATE_MS) this.late = [...this.recent(), { guest, at, took: at - askedAt }];
   }
 
   /** Whether a wait that began at `since`, and usually gets `ms`, is over. */
   hasRunOut(since: number, ms: number): boolean {
-    const needed = this.recent()[CROWD - 1]?.took ?? 0;
-    return performance.now() - since >= Math.min(Math.max(ms, needed * MARGIN), ms * MAX_STRETCH);
+    const waited = performance.now() - since;
+    const asSlow = this.recent().filter(({ took }) => took * MARGIN > waited);
+    const starved = new Set(asSlow.map(({ guest }) => guest)).size >= CROWD;
+    return waited >= ms * (starved ? MAX_STRETCH : 1);
   }
 
   private recent(): Patience["late"] {

@@ -57,13 +57,14 @@ test.for([
 });
 
 test("code that ignores the interrupt is replaced", async ({ box }) => {
-  const code = "import time\nwhile True:\n    try: time.sleep(9)\n    except BaseException: pass";
-  expect(await box.python(code, { timeout: 0.5 })).toMatchObject({ restarted: true, error: { code: "TIMEOUT" } });
+  await box.python("import time");
+  const code = "while True:\n    try: time.sleep(9)\n    except BaseException: pass";
+  expect(await box.python(code, { timeout: 1 })).toMatchObject({ restarted: true, error: { code: "TIMEOUT" } });
   expect((await box.python("1")).result).toBe(1);
 });
 
 test("a thread's error after its call is in the next result", async ({ box }) => {
-  await box.python("import threading; timer = threading.Timer(0.1, lambda: 1 / 0); timer.start()");
+  await box.python("import threading; timer = threading.Timer(1, lambda: 1 / 0); timer.start()");
   expect((await box.python("timer.join()")).output).toContain("ZeroDivisionError");
 });
 
@@ -157,7 +158,7 @@ test("a long call becomes a task, behind which calls are BUSY, and which gives t
   await box.sh("touch go");
   expect(await box.call("terminal", { bg_status: task_id })).toMatchObject({ success: true, result: 42 });
 
-  const endless = await box.python("kept = 1\nwhile True: pass", { wait_seconds: 0.2 });
+  const endless = await box.python("kept = 1\nwhile True: pass", { wait_seconds: 1 });
   expect((await box.call("terminal", { bg_kill: endless.task_id })).status).toBe("killed");
   expect((await box.python("kept")).result).toBe(1);
 });

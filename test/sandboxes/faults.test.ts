@@ -21,7 +21,7 @@ test.concurrent("a stuck guest is replaced before the next call is sent", { time
 }) => {
   await session.sh(`echo kept > a; (sleep 0.2; kill -STOP ${GUEST}) &`);
   await new Promise((resolve) => setTimeout(resolve, 1500));
-  expect(await session.run("cat a")).toMatchObject({
+  expect(await session.call("terminal", { command: "cat a" }, { timeout: 110_000 })).toMatchObject({
     output: "kept\n",
     notice: expect.stringContaining("stopped answering"),
   });

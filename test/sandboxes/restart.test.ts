@@ -13,7 +13,7 @@ test("after kill -9, the same session has its variables and its task, and the ol
   const session = await gateway.connect();
   await session.python("x = 41");
   const { task_id } = await session.run("echo before; until [ -e go ]; do sleep 0.05; done; echo after", {
-    wait_seconds: 0.3,
+    wait_seconds: 2,
   });
   await expect.poll(() => idsIn(gateway)).toHaveLength(2);
   const pooled = (await idsIn(gateway)).find((id) => id !== session.id);

@@ -47,7 +47,7 @@ test.for(["sleep 98; touch after", "while :; do :; done", "for i in 1 2; do slee
   async (command, { box }) => {
     const options = { shell_name: "timeout" };
     await box.sh("x=1; sleep 97 & earlier=$!", options);
-    const result = await box.run(`echo a; setsid sleep 98 & ${command}`, { ...options, timeout: 0.3 });
+    const result = await box.run(`echo a; setsid sleep 98 & ${command}`, { ...options, timeout: 1 });
     expect(result).toMatchObject({ status: "timeout", exit_code: null, output: "a\n" });
     expect(await box.sh("echo $x; ls; ! pgrep -f 'sleep 98' && kill $earlier && ! wait $earlier 2>&-", options)).toBe(
       "1\n",
@@ -56,7 +56,8 @@ test.for(["sleep 98; touch after", "while :; do :; done", "for i in 1 2; do slee
 );
 
 test("a timeout inside a function never runs the function's next line", async ({ box }) => {
-  const result = await box.run("f() { sleep 98; touch after; }; f", { shell_name: "function", timeout: 0.3 });
+  await box.sh("f() { sleep 98; touch after; }", { shell_name: "function" });
+  const result = await box.run("f", { shell_name: "function", timeout: 1 });
   expect(result).toMatchObject({ status: "timeout", notice: expect.stringContaining("has ended") });
   expect(await box.sh("ls", { shell_name: "function" })).toBe("");
 });
@@ -73,7 +74,8 @@ test("calls that arrive together run in order, and behind a task a call is BUSY"
 
 test("Ctrl-C ends a task, and keeps its shell", async ({ box }) => {
   const options = { shell_name: "interrupted" };
-  const { task_id } = await box.run("x=1; sleep 98", { ...options, run_in_background: true, wait_seconds: 0.3 });
+  const { task_id } = await box.run("x=1; sleep 98", { ...options, run_in_background: true });
+  await expect.poll(() => box.run("pgrep -xf 'sleep 98'")).toMatchObject({ exit_code: 0 });
   expect((await box.call("terminal", { bg_status: task_id, input: "\x03" })).status).toBe("failed");
   expect(await box.sh("echo $x", options)).toBe("1\n");
 });

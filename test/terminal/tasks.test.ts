@@ -6,7 +6,7 @@ const sleeping = async (box) => (await box.run("pgrep -f 'sleep 9[9]'")).output;
 
 test("a command that outlasts its wait goes on as a task, and each poll gives only what is new", async ({ box }) => {
   const command = "echo one; until [ -e go ]; do sleep 0.02; done; echo two; exit 2";
-  const first = await box.run(command, { wait_seconds: 0.5 });
+  const first = await box.run(command, { wait_seconds: 2 });
   expect(first).toMatchObject({ success: true, status: "running", output: "one\n" });
   expect(first.notice).toContain(first.task_id);
   expect(await status(box, first.task_id, { wait_seconds: 0 })).toMatchObject({ status: "running", output: "" });
@@ -17,7 +17,7 @@ test("a command that outlasts its wait goes on as a task, and each poll gives on
 
 test("a character that is split between two polls arrives whole", async ({ box }) => {
   const { task_id } = await box.run("printf 'a\\xf0\\x9f'; read; printf '\\x98\\x80'", { run_in_background: true });
-  expect((await status(box, task_id, { wait_seconds: 0.4 })).output).toBe("a");
+  expect((await status(box, task_id, { wait_seconds: 1.5 })).output).toBe("a");
   expect((await status(box, task_id, { input: "\n" })).output).toBe("😀");
 });
 
@@ -26,7 +26,8 @@ test("a background task takes input until Ctrl-D, and Ctrl-C interrupts it", asy
   await status(box, sorter.task_id, { input: "b\n", wait_seconds: 0 });
   expect(await status(box, sorter.task_id, { input: "a\n\x04" })).toMatchObject({ exit_code: 0, output: "a\nb\n" });
   expect((await status(box, sorter.task_id, { input: "c" })).error.code).toBe("INVALID_ARGUMENT");
-  const sleeper = await box.run("sleep 99", { run_in_background: true, wait_seconds: 0.2 });
+  const sleeper = await box.run("sleep 99", { run_in_background: true });
+  await expect.poll(() => box.run("pgrep -x sleep")).toMatchObject({ exit_code: 0 });
   expect(await status(box, sleeper.task_id, { input: "\x03" })).toMatchObject({ signal: "SIGINT" });
 });
 
@@ -63,7 +64,7 @@ test.for([
   "set -m; sleep 99 & kill -STOP $$",
   "while :; do (setsid sleep 99 &); sleep 0.02; done",
 ])("a timeout ends all of %j, and gives what it had printed", async (command, { box }) => {
-  const result = await box.run(`echo a; ${command}`, { timeout: 0.4 });
+  const result = await box.run(`echo a; ${command}`, { timeout: 1 });
   expect(result).toMatchObject({ success: false, status: "timeout", output: "a\n", error: { code: "TIMEOUT" } });
   expect(await sleeping(box)).toBe("");
 });

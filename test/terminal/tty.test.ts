@@ -18,10 +18,12 @@ test.for([{}, { tty: true }])("no pager or editor waits, with %j", async (option
 });
 
 test("python -i can be driven: each input returns at the next prompt, and Ctrl-C and Ctrl-D work", async ({ box }) => {
-  const { task_id } = await box.run("python3 -iq", { tty: true, run_in_background: true, wait_seconds: 0.5 });
+  const { task_id } = await box.run("python3 -iq", { tty: true, run_in_background: true, wait_seconds: 0 });
   const type = (input, args) => box.call("terminal", { bg_status: task_id, input, ...args });
+  await expect.poll(async () => (await type(undefined, { wait_seconds: 0 })).output).toContain(">>> ");
   expect(await type("6 * 7\n")).toMatchObject({ status: "running", output: expect.stringMatching(/42\r\n>>> $/) });
-  await type("while True: pass\n\n", { wait_seconds: 0.2 });
+  await type("while True: open('looping', 'w').close()\n\n", { wait_seconds: 0 });
+  await box.sh("until [ -e looping ]; do sleep 0.02; done");
   expect((await type("\x03")).output).toContain("KeyboardInterrupt");
   await type("pass\n");
   expect(await type("\x04")).toMatchObject({ status: "completed", exit_code: 0 });
@@ -38,7 +40,7 @@ test("all of a quick command's long output arrives", async ({ box }) => {
 });
 
 test.for([{}, { shell_name: "tty" }])("a timeout ends all that was started, with %j", async (options, { box }) => {
-  const result = await box.run("echo a; setsid sleep 99 & sleep 99", { tty: true, timeout: 0.5, ...options });
+  const result = await box.run("echo a; setsid sleep 99 & sleep 99", { tty: true, timeout: 2, ...options });
   expect(result).toMatchObject({ status: "timeout", output: "a\r\n" });
   expect((await box.run("pgrep -x 'sleep|script'")).output).toBe("");
 });

@@ -6,15 +6,17 @@ import { onDisk } from "../../paths.ts";
 const O_PATH = 0o10000000;
 const HOLD_MS = 50;
 const MAX_HELD = 64;
+/** The room of a larger file may be needed by the next write. */
+const SMALL = 64 * 1024;
 
 const held: number[] = [];
 let timer: NodeJS.Timeout | undefined;
 
 /**
- * Keeps a file that is about to be replaced from being freed until the call has answered, and then frees it on another
- * thread. Freeing can wait for the disk, and so take longer than all the rest of a write.
+ * Keeps a file that is about to be replaced from being freed just then: that can wait for the disk, and so take longer
+ * than all the rest of a write. It is freed on another thread, a small one a moment later and with others.
  */
-export function holdBriefly(path: string, { dev }: Stats): void {
+export function holdBriefly(path: string, { dev, size }: Stats): void {
   if (held.length >= MAX_HELD) release();
   try {
     // A network disk would show the file under a new name.
@@ -22,7 +24,8 @@ export function holdBriefly(path: string, { dev }: Stats): void {
   } catch {
     // It is freed at once, then.
   }
-  timer ??= setTimeout(release, HOLD_MS).unref();
+  if (size > SMALL) queueMicrotask(release);
+  else timer ??= setTimeout(release, HOLD_MS).unref();
 }
 
 function release(): void {
