@@ -75,10 +75,14 @@ test("a writer that the guest does not end gets the sandbox stopped, until files
   gateway,
   session,
 }) => {
-  // Reserving space is not writing, so the guest finds nothing to end. The history, which would have to read the
-  // whole pile with half a core, passes over a folder of this name.
-  const command = "mkdir .venv; for ((i = 0; ; i++)); do fallocate -l 4M .venv/$i; sleep 0.25; done";
-  expect((await session.run(command, { wait_seconds: 50 })).error.code).toBe("DISK_FULL");
+  // What a process that is not dumpable writes cannot be seen, so the guest finds nothing to end. The history, which
+  // would have to read the whole pile with half a core, passes over a folder of this name.
+  const stdin = `import ctypes, os, time
+ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)
+for name in range(1000):
+    os.posix_fallocate(os.open(f".venv/{name}", os.O_CREAT | os.O_WRONLY), 0, ${4 * MIB})
+    time.sleep(0.25)`;
+  expect((await session.run("mkdir .venv; python3", { stdin, wait_seconds: 50 })).error.code).toBe("DISK_FULL");
   const stop = () => gateway.events(session.id).find(({ type }) => type === "sandbox.stopped");
   await expect.poll(stop).toMatchObject({ reason: expect.stringContaining("disk limit") });
 
