@@ -1,5 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { setFlagsFromString } from "node:v8";
 import { type Logger, pino } from "pino";
 import type { Environment } from "./config/environment.ts";
 import { loadConfig } from "./config/load.ts";
@@ -127,8 +126,6 @@ export async function createGateway(environment: Environment, kind: "server" | "
       const profile = profileNamed(config, name);
       if (isServer) upkeep.start();
       pool?.stock(profile);
-      // Node 20 has no middle compiler, and would leave the way of a call unoptimised for thousands of calls.
-      if (process.version.startsWith("v20.")) setFlagsFromString("--interrupt-budget=4000");
       await runtime.prepare(profile);
     },
     async checkHealth() {
