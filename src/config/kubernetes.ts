@@ -9,6 +9,20 @@ export const kubernetes = z.strictObject({
   images: z.partialRecord(z.enum(["berth/node", "berth/python"]), z.string().min(1)).default({}),
   pull_secrets: z.array(z.string().min(1)).default([]),
   node_selector: z.record(z.string(), z.string()).default({}),
+  /** As in a pod's spec. The API server checks how their parts fit. */
+  tolerations: z
+    .array(
+      z
+        .strictObject({
+          key: z.string(),
+          operator: z.enum(["Equal", "Exists"]),
+          value: z.string(),
+          effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]),
+          tolerationSeconds: z.int(),
+        })
+        .partial(),
+    )
+    .default([]),
   /** What the scheduler sets aside for each pod. Its limits are its profile's. */
   requests: z
     .strictObject({ cpus: z.number().min(0.001).default(0.05), memory: size.default(128 * 2 ** 20) })

@@ -43,7 +43,7 @@ test("where pods are cut off and limited it serves, in pods with no token or pri
   });
 });
 
-test("a pod gets its profile's runtime class, on a node that the selector allows", async () => {
+test("a pod gets its profile's runtime class, and the node selector and tolerations", async () => {
   const runtimeClass = {
     apiVersion: "node.k8s.io/v1",
     kind: "RuntimeClass",
@@ -54,14 +54,16 @@ test("a pod gets its profile's runtime class, on a node that the selector allows
   writeFileSync(file, JSON.stringify(runtimeClass));
   await kubectl("apply", "--validate=false", `--filename=${file}`);
   const node_selector = { "kubernetes.io/hostname": "node" };
+  const tolerations = [{ key: "sandboxes", operator: "Exists", effect: "NoSchedule" }];
   await using gateway = await startGateway({
-    config: { kubernetes: { node_selector }, profiles: { default: { oci_runtime: "own" } } },
+    config: { kubernetes: { node_selector, tolerations }, profiles: { default: { oci_runtime: "own" } } },
   });
   const session = await gateway.connect();
   await session.sh("true");
   expect((await podOf(session.id).inspect()).spec).toMatchObject({
     runtimeClassName: "own",
     nodeSelector: node_selector,
+    tolerations: expect.arrayContaining(tolerations),
   });
 });
 

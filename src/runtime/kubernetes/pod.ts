@@ -78,6 +78,7 @@ export function podFor(spec: ContainerSpec, settings: KubernetesSettings): V1Pod
       dnsConfig: { nameservers: ["127.0.0.1"] },
       runtimeClassName: profile.oci_runtime,
       nodeSelector: settings.node_selector,
+      tolerations: settings.tolerations,
       imagePullSecrets: settings.pull_secrets.map((name) => ({ name })),
     },
   };
