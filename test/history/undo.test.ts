@@ -68,6 +68,16 @@ test("rebuildable folders and huge files are never deleted, and are listed", asy
   expect(await box.sh("find . -type f | sort")).toBe("./app/node_modules/x/i.js\n./huge\n");
 });
 
+test("a call that names a folder outside the workspace is not blamed for what was in it", async ({ session }) => {
+  await session.sh("mkdir -p /tmp/d/sub; echo kept > /tmp/d/f");
+  for (const action of ["mkdir", "touch", "delete", "rmdir"]) {
+    const { call } = await session.fs(action, { path: "/tmp/d" });
+    expect((await session.history("show", { call })).changes).toEqual([]);
+  }
+  await session.history("undo");
+  expect(await session.sh("ls /tmp/d")).toBe("f\nsub\n");
+});
+
 test("fs changes outside the workspace are undone too", async ({ box }) => {
   await box.sh("mkdir -p /tmp/out/sub; echo old > /tmp/out/a; echo deep > /tmp/out/sub/b");
   const look = () => box.sh("cd /tmp/out; find . | sort; cat a sub/b");

@@ -8,7 +8,8 @@ import type { Context } from "../context.ts";
 import { isWithin, onDisk, realPath } from "../paths.ts";
 import { Reporter } from "./reporter.ts";
 import { restore } from "./restore.ts";
-import { Suspects } from "./suspects.ts";
+import { namesIn } from "./survey.ts";
+import { type Spot, Suspects } from "./suspects.ts";
 
 const QUIET_MS = 1000;
 /** Looks that nobody waits for take about this share of the time, at most. */
@@ -94,7 +95,7 @@ export class Changes {
     const { root } = this.current().survey;
     const outside = paths
       .filter((path) => !isWithin(root, path) && !isWithin(path, root) && !/^\/(proc|sys)(\/|$)/.test(path))
-      .map((path) => (existsSync(onDisk(dirname(path))) ? { path, deep } : { path: firstMissing(path), deep: true }));
+      .map((path) => spotOf(path, deep));
     if (outside.length > 0) await this.withReporter((reporter) => reporter.find(outside));
     this.suspects.claim(call, paths, outside);
   }
@@ -132,6 +133,8 @@ export class Changes {
   }
 }
 
-function firstMissing(path: string): string {
-  return existsSync(onDisk(dirname(path))) ? path : firstMissing(dirname(path));
+/** Where to look, both before and after a change to `path`. What a folder holds is left alone, unless it is `deep`. */
+function spotOf(path: string, deep: boolean): Spot {
+  if (!existsSync(onDisk(dirname(path)))) return spotOf(dirname(path), true);
+  return { path, deep: deep || namesIn(path).length === 0 };
 }

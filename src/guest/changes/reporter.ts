@@ -69,7 +69,7 @@ export class Reporter {
       lineup.blame(path, { ...clues, unseen: touched?.length === 0 && watches.silent });
 
     await this.report(blame, async (visit) => {
-      for (const { path } of lineup.outside) await survey.visit(path, { ...visit, deep: true });
+      for (const { path, deep } of lineup.outside) await survey.visit(path, { ...visit, deep });
       survey.sawHardLink = false;
       for (const path of touched ?? []) {
         if (survey.holdsFolderOf(path)) await survey.visit(path, { ...visit, touched: true });

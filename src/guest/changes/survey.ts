@@ -160,7 +160,7 @@ export class Survey {
 }
 
 /** None if the folder cannot be read. */
-function namesIn(folder: string): string[] {
+export function namesIn(folder: string): string[] {
   try {
     const names = readdirSync(onDisk(folder));
     return names.some(mayBeEscaped) ? readdirSync(onDisk(folder), "buffer").map(nameOf) : names;

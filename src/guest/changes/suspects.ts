@@ -89,7 +89,7 @@ export class Suspects {
     const { after, lastDismissed: last } = this;
     const latest = Math.max(...all.map(({ call }) => call));
     return {
-      outside: all.flatMap(({ outside }) => outside.map(({ path }) => ({ path, deep: true }))),
+      outside: all.flatMap(({ outside }) => outside),
       blame(path, { changedAt, linked, unseen }) {
         const ranThen = ({ began, ended = Infinity }: Suspect): boolean =>
           changedAt === undefined || (changedAt <= ended && (!unseen || changedAt >= began - TICK_MS));
