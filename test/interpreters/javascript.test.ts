@@ -86,6 +86,11 @@ test('a cell\'s "use strict" holds for its functions, which are globals all the 
   expect((await box.js("function other() { return 2 } unbound()")).result).toBe(2);
 });
 
+test("a result is the value as the cell left it, whatever happens to it next", async ({ box }) => {
+  const code = "const grows = { n: 1 }; setImmediate(() => { grows.self = grows }); grows";
+  expect((await box.js(code, { timeout: 5 })).result).toEqual({ n: 1 });
+});
+
 test("a cell may take a built-in's name", async ({ session }) => {
   await session.js("const JSON = 1, Promise = 2, Object = 3, Map = 4, Error = 5, Reflect = 6, Array = 7");
   expect((await session.js("let sum = await JSON + Promise + Object; [sum]", { timeout: 20 })).result).toEqual([6]);

@@ -4,10 +4,10 @@ import { type Exception, MAX_TEXT } from "../protocol.ts";
 const SHOWN = { depth: 8, maxArrayLength: 10_000, maxStringLength: MAX_TEXT, breakLength: 120 };
 const MAX_DEPTH = 64;
 
-/** The value itself where JSON holds it exactly, and otherwise as Node shows it. */
+/** A copy of the value where JSON holds it exactly, and otherwise as Node shows it. */
 export function present(value: unknown): unknown {
   if (typeof value === "string" && isWellFormed(value)) return clip(value);
-  return isExact(value, { room: MAX_TEXT }, 0) ? value : show(value);
+  return isExact(value, { room: MAX_TEXT }, 0) ? JSON.parse(JSON.stringify(value)) : show(value);
 }
 
 /** Anything may be thrown, also an object that throws when it is looked at. */
