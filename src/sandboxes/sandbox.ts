@@ -27,7 +27,8 @@ export class Sandbox extends StoredSandbox {
   onFailedConnection?: (failure: FailedConnection) => void;
   private link?: GuestLink;
   private egress?: Egress;
-  private tasksRecorded = 0;
+  /** The calls whose task's end is in the audit. */
+  private readonly tasksRecorded = new Set<number>();
   private stopFailedAt = 0;
   /** Starts, stops and removals take turns. */
   private readonly inTurn = pLimit(1);
@@ -267,8 +268,10 @@ export class Sandbox extends StoredSandbox {
     lateResult: (call, result) => this.safely(() => this.log.callFinished(call, "sandbox", { result })),
     taskEnded: (call, result) => {
       this.usedAt = Date.now();
-      // A call begins one task at most, so a guest cannot fill the audit with these.
-      if (this.tasksRecorded++ < (this.claim?.log.calls ?? 0)) this.note("task.finished", { call, result }, "sandbox");
+      // A call begins one task at most. A guest tells of its end again after a dropped connection, or to fill the audit.
+      if (call < 1 || call > (this.claim?.log.calls ?? 0) || this.tasksRecorded.has(call)) return;
+      this.tasksRecorded.add(call);
+      this.note("task.finished", { call, result }, "sandbox");
     },
     stream: ({ kind, params }, stream) => {
       if (kind !== "egress") return void stream.destroy();

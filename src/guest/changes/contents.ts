@@ -49,6 +49,9 @@ export async function readContents(
     }
     await readUpTo(stats.size, send);
     return { entry: { ...seen, size, sha256: hash.digest("hex") }, extends: extended || undefined };
+  } catch (error) {
+    if (!(error as NodeJS.ErrnoException).syscall) throw error;
+    return undefined;
   } finally {
     closeSync(file);
   }

@@ -93,7 +93,8 @@ export class Survey {
     const entry = now.entry as Entry;
     if (entry.type === "unkept") await this.forgetBelow(path, visit);
     this.set(path, entry);
-    if (identity(entry) !== identity(old)) {
+    // Chunks must be followed by their record, even those of a file that changed back while it was read.
+    if (identity(entry) !== identity(old) || (entry.type === "file" && !now.extends)) {
       const linked = stats.isFile() && stats.nlink > 1;
       this.sawHardLink ||= linked;
       const told = entry.type === "file" && this.unsettled.has(path) ? { ...entry, stamp: undefined } : entry;
