@@ -1,6 +1,6 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { dockerWorkshop } from "../../src/runtime/docker/docker-workshop.ts";
 import { docker } from "../fixtures/gateway.ts";
 import { suiteOf, task } from "./suite.ts";
@@ -28,6 +28,10 @@ test("a build outlives the removal of an image whose steps it shares", { timeout
     a: { Dockerfile: `${shared}ENV A=1` },
     // No container holds the shared step during a COPY, and a large one leaves time for the removal.
     b: { Dockerfile: `${shared}COPY large /`, large: randomBytes(8 * 2 ** 20) },
+  });
+  // The engine keeps the COPY of the try that fails, as an image with no name that it never reports to the builder.
+  onTestFinished(async () => {
+    for (const { Id } of await docker.listImages({ filters: { label: [name] } })) await docker.getImage(Id).remove();
   });
   const workshop = dockerWorkshop("");
   const build = (tag, progress) => workshop.build(join(suite.tasks, tag), `${name}:${tag}`, { progress });
