@@ -94,11 +94,10 @@ export class Sandbox extends StoredSandbox {
   adopt(): Promise<void> {
     return this.transition(async () => {
       if (this.link || this.record.state !== "running") return;
-      if (this.record.reach !== reachOf(this.profile)) {
-        const waits = Date.now() - this.stopFailedAt < RETRY_STOP_MS;
-        return waits ? undefined : this.halt("its profile's mounts or network changed");
-      }
-      await this.reconcile();
+      const halt = async (reason: string): Promise<void> =>
+        Date.now() - this.stopFailedAt < RETRY_STOP_MS ? undefined : this.halt(reason);
+      if (this.record.reach !== reachOf(this.profile)) return halt("its profile's mounts or network changed");
+      await this.reconcile(halt);
       this.catchUp();
     });
   }
@@ -152,7 +151,8 @@ export class Sandbox extends StoredSandbox {
   private async bringUp(): Promise<GuestLink> {
     if (this.record.state === "destroyed") throw sandboxNotFound(this.record.name ?? this.id);
     checkReach(this.record, this.profile);
-    if (!this.link && ["running", "stopped"].includes(this.record.state)) await this.reconcile();
+    if (!this.link && ["running", "stopped"].includes(this.record.state))
+      await this.reconcile((reason) => this.halt(reason));
     if (this.link) return this.link;
 
     const { state, reason } = this.record;
@@ -218,8 +218,8 @@ export class Sandbox extends StoredSandbox {
     );
   }
 
-  /** Brings the record in line with the container, and connects to it if it runs. */
-  private async reconcile(): Promise<void> {
+  /** Brings the record in line with the container, and connects to it if it runs. One that does not answer is for `halt`. */
+  private async reconcile(halt: (reason: string) => Promise<void>): Promise<void> {
     const { containers } = this.services;
     const found = await containers.runtime.state(this.id);
     if (found === "missing") return this.become("removed", "its container was removed from outside");
@@ -230,7 +230,7 @@ export class Sandbox extends StoredSandbox {
     try {
       this.link = await containers.attach(() => this.newLink());
     } catch (error) {
-      return this.halt((error as Error).message);
+      return halt((error as Error).message);
     }
     this.admitted = true;
     this.disk.meter.watch();
@@ -244,10 +244,9 @@ export class Sandbox extends StoredSandbox {
   }
 
   private async halt(reason: string): Promise<void> {
-    const { admitted } = this;
     this.disconnect("The sandbox was stopped");
     // A stop can be refused, so it counts as running until it has stopped.
-    this.admitted = admitted;
+    this.admitted = true;
     await this.services.containers.runtime.stop(this.id, this.services.chargeTo(this.record.tenant)).catch((error) => {
       // A try can cost a copy of the whole workspace, so it must grow idle again before the next.
       this.usedAt = this.stopFailedAt = Date.now();

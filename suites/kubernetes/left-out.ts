@@ -10,8 +10,13 @@ interface LeftOut {
 export const aboutDocker: LeftOut[] = [
   { reason: "`berth eval` always uses Docker", files: ["evals/*"] },
   {
-    reason: "Choosing and finding the engine, and building, fitting or checking its images",
-    files: ["runtime/{any-image,connect,deadlines,images,open,wedged}", "mcp/first-start", "cli/{doctor,images}"],
+    reason: "Finding the engine, its faults, and building, fitting or checking its images",
+    files: [
+      "runtime/{any-image,connect,deadlines,images,open,wedged}",
+      "mcp/first-start",
+      "sandboxes/refused-stop",
+      "cli/{doctor,images}",
+    ],
     tests: ["with no engine it serves on"],
   },
   {
@@ -48,7 +53,7 @@ export const withNoSandbox: LeftOut[] = [
       "client/download",
       "config/*",
       "fuzz/*",
-      "history/reports",
+      "history/{bounds,reports}",
       "network/addresses",
       "tools/reference",
       "wire/*",
@@ -56,7 +61,7 @@ export const withNoSandbox: LeftOut[] = [
   },
   {
     reason: "The gateway's answers before any call reaches a sandbox",
-    files: ["cli/client-config", "http/console", "network/config"],
+    files: ["cli/client-config", "http/console", "network/config", "sandboxes/archives"],
     tests: ["5,000 unused sessions", "a project that installs the package"],
   },
 ];

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
-import { CLUSTER } from "../fixtures/cluster.ts";
 import { startGateway } from "../fixtures/gateway.ts";
 import { startRelay } from "../fixtures/relay.ts";
 
 /** A gateway with one running sandbox, whose stops the engine refuses. `refused` has the time of each. */
-async function startRefusing(config) {
+async function startRefusing(config, refusesExecs = () => false) {
   const refused = [];
   let id;
   const relay = await startRelay((request) => {
+    if (refusesExecs() && request.startsWith(`POST /containers/berth-${id}/exec`)) return "it runs nothing";
     if (!request.startsWith(`POST /containers/berth-${id}/stop`)) return undefined;
     refused.push(Date.now());
     return "it will not stop";
@@ -18,7 +18,7 @@ async function startRefusing(config) {
   return Object.assign(gateway, { session, refused });
 }
 
-test.skipIf(CLUSTER)("a sandbox whose stop is refused still counts as running, and keeps its files", async () => {
+test("a sandbox whose stop is refused still counts as running, and keeps its files", async () => {
   await using gateway = await startRefusing({ max_sandboxes: 1 });
   const { session } = gateway;
   const other = await gateway.connect();
@@ -27,12 +27,17 @@ test.skipIf(CLUSTER)("a sandbox whose stop is refused still counts as running, a
   expect(await session.sh("cat a")).toBe("kept\n");
 });
 
-test.skipIf(CLUSTER)("a stop of the gateway's own that is refused is not tried again at once", async () => {
-  await using gateway = await startRefusing({});
+test.for([
+  ["was made with another read_only", true],
+  ["does not answer", false],
+])("a refused stop of a sandbox that %s is not tried again at once", async ([, read_only]) => {
+  let restarted = false;
+  await using gateway = await startRefusing({}, () => restarted);
   const { session, refused } = gateway;
   await gateway.kill();
-  // The gateway stops a sandbox that was made with another read_only.
-  gateway.configure({ profiles: { default: { policy: { read_only: true } }, brief: { idle_timeout: "1s" } } });
+  restarted = true;
+  const profiles = { default: { policy: { read_only } }, brief: { idle_timeout: "1s" } };
+  gateway.configure({ profiles });
   await gateway.start();
   await expect.poll(() => refused).not.toEqual([]);
 
@@ -41,6 +46,7 @@ test.skipIf(CLUSTER)("a stop of the gateway's own that is refused is not tried a
   await witness.sh("true");
   await expect.poll(() => gateway.stateOf(witness.id)).toBe("exited");
   expect(refused).toHaveLength(1);
+  expect((await witness.sandbox("info")).quotas).toMatchObject({ running: 2 });
 
   const { state, last_used } = await (await gateway.fetch(`/api/sandboxes/${session.id}`)).json();
   expect(state).toBe("running");
