@@ -3,7 +3,8 @@ import { type FilePatch, linesBefore, malformed, type PatchHunk } from "./file-p
 
 /** Parses the output of `diff -u` or `git diff`. Text around the files' parts, such as a commit message, is skipped. */
 export function parseUnified(lines: string[]): FilePatch[] {
-  const files: FilePatch[] = [];
+  const commits: FilePatch[][] = [];
+  let files: FilePatch[] = [];
   let file: FilePatch | undefined;
   let inGitHeader = false;
   for (let index = 0; index < lines.length; index++) {
@@ -25,11 +26,23 @@ export function parseUnified(lines: string[]): FilePatch[] {
       [index, inGitHeader] = [end - 1, false];
     } else if (/^(?:GIT binary patch|Binary files .* differ)$/.test(line) && (!inGitHeader || file?.to)) {
       throw malformed(index, "is about a binary file, which needs write with encoding base64");
+    } else if (/^(?:From|commit) [0-9a-f]{40}/.test(line)) {
+      commits.push(files);
+      [files, file, inGitHeader] = [[], undefined, false];
     } else if (line === "-- ") [file, inGitHeader] = [undefined, false];
     else if (file && inGitHeader) readGitHeader(file, line, index);
     else if (file && /^[+-]/.test(line)) throw malformed(index, "is outside any hunk: a line before it lacks its sign");
   }
-  return files;
+  return [...commits, files].flatMap(copiesFirst);
+}
+
+/** A copy is of its source as the commit found it, so it goes ahead of any other part about that file. */
+function copiesFirst(commit: FilePatch[]): FilePatch[] {
+  const firstAbout = new Map(commit.map(({ from }, index) => [from, index] as const).reverse());
+  return commit
+    .map((file, index) => ({ file, place: file.relation === "copy" ? Number(firstAbout.get(file.from)) - 0.5 : index }))
+    .sort((a, b) => a.place - b.place)
+    .map(({ file }) => file);
 }
 
 function opensFile(lines: string[], index: number): boolean {
