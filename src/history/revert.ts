@@ -44,7 +44,7 @@ export function undo(revert: Revert, named?: number): Promise<ToolOutput> {
       overlaps.length > 0 &&
         `Call ${overlaps.join(", ")} ran at the same time, and may have made some of these changes.`,
       timeline.steps().some(({ cause, after }) => cause === "outside" && after >= target) &&
-        "Changes made outside any call, as by a background task, stay.",
+        "Changes made outside any call, as by a command that went on as a task, stay. restore takes those back too.",
       output.notice,
     ];
     return { undone: target, ...output, notice: notices.filter(Boolean).join(" ") || undefined };

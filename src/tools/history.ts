@@ -1,3 +1,4 @@
+import { resolve } from "node:path/posix";
 import { z } from "zod";
 import { listCalls, noSuchCall, showCall } from "../history/calls.ts";
 import { describeChanges } from "../history/describe.ts";
@@ -33,7 +34,7 @@ export const historyTool: ToolSpec<Args> = {
 list(to?): the latest calls, and the files each changed
 show(call): its arguments, result and changes
 diff(call, or from? and to?; path?): a patch
-undo(call?): reverts that call alone; by default the latest that changed files. CONFLICT if a file changed again since
+undo(call?): reverts that call alone; by default the latest that changed files. CONFLICT if a file changed again since. What a task changes after its call has answered needs restore
 restore(call): the workspace as it was right after it; 0 is the start
 Both can be undone in turn. node_modules, .venv, __pycache__ and files over 100 MiB are not kept, and never deleted.`,
   annotations: { title: "History and undo", readOnlyHint: false, destructiveHint: true, openWorldHint: false },
@@ -69,7 +70,8 @@ async function run(args: Args & { force?: boolean }, { sandbox, number }: ToolCa
   const budget = sandbox.profile.limits.max_output;
   return history.reading((store) => {
     const source = { place: sandbox.log.place, timeline: store.timeline, budget };
-    if (action === "diff") return diff(store, args, budget);
+    const path = args.path && resolve(sandbox.record.cwd ?? sandbox.profile.workspace, args.path);
+    if (action === "diff") return diff(store, { ...args, path }, budget);
     return action === "show" ? showCall(source, call ?? 0) : listCalls(source, Math.min(to ?? number, number - 1));
   });
 }
@@ -85,5 +87,6 @@ async function diff({ timeline, blobs }: Store, args: Args, budget: number): Pro
     const notice = "The diff is cut short. Pass `path` to see one file or folder.";
     return { ...described, diff: text.slice(0, text.lastIndexOf("\n", room - 1) + 1), truncated: true, notice };
   }
-  return { ...described, diff: text };
+  const notice = args.path && changes.length === 0 ? `Nothing at or below ${args.path} changed.` : undefined;
+  return { ...described, diff: text, notice };
 }

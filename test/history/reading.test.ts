@@ -26,6 +26,13 @@ test("list, show and diff tell what each call changed", async ({ session, gatewa
   expect(gateway.events(session.id)).toContainEqual(expect.objectContaining({ type: "files.changed", call: 2 }));
 });
 
+test("the path of a diff starts at the working directory, and one with no changes is named", async ({ session }) => {
+  await session.sh("mkdir pkg; echo x > pkg/m.py");
+  await session.sandbox("workdir", { path: "pkg" });
+  expect((await session.history("diff", { path: "m.py" })).diff).toContain("+++ b/pkg/m.py\n");
+  expect((await session.history("diff", { path: "pkg" })).notice).toContain("/workspace/pkg/pkg");
+});
+
 test("long lists and diffs stay within a result's size, and say how to go on", async ({ box }) => {
   const { call } = await box.run("for n in {1..1500}; do printf '%s\\n' {1..20} > file-$n; done");
   for (const [action, args] of [["list"], ["show", { call }], ["diff", { call }], ["undo"]]) {
