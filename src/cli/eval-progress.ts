@@ -35,7 +35,7 @@ export function showProgress(stream: NodeJS.WriteStream): Progress & { close(): 
       total = all;
       for (const { status } of kept) tally[status]++;
       if (kept.length > 0)
-        write(`Resuming: ${kept.length} of ${plural(all, "trial")} are kept from the earlier run in this folder`);
+        write(`Resuming: the earlier run in this folder ended ${kept.length} of ${plural(all, "trial")}`);
     },
     started(task, attempt) {
       running.add(`${task} #${attempt}`);

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readJson, writeJson } from "../data/files.ts";
 import { BerthError } from "../wire/errors.ts";
@@ -31,6 +31,8 @@ export class OutFolder {
     this.path = resolve(path);
     this.dataDir = join(this.path, "data");
     const hint = "Pass another --out, or delete that folder.";
+    if (statSync(this.path, { throwIfNoEntry: false })?.isFile())
+      throw new BerthError("NOT_A_DIRECTORY", `${path} is a file.`, { hint: "--out names a folder for the reports." });
     const marker = join(this.path, "run.json");
     const earlier = readJson<RunSettings>(marker);
     const taken = ["data", "trials", ...Object.values(REPORTS)].find((name) => existsSync(join(this.path, name)));

@@ -55,6 +55,7 @@ test("Ctrl-C leaves nothing, and the same command goes on from there", SLOW, asy
   child.kill("SIGINT");
   const first = await ended;
   expect(first).toMatchObject({ code: 130, results: { complete: false, trials: [{ task: "a" }] } });
+  expect(suite.read("junit.xml")).toMatch(/tests="2" failures="0" errors="1".*interrupted when 1 of 3/s);
   expect(first.output.match(/Building/g)).toHaveLength(1);
   expect([...(await suite.containers()), ...(await images())]).toEqual([]);
   await expect.poll(() => leftOf(suite)).toEqual([]);

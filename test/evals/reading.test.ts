@@ -106,9 +106,20 @@ test.for([
   [[], "name an agent"],
   [["--agent", "nop", "--min-pass", "80"], "from 0 to 1"],
   [["--agent", "nop", "--filter", "none*"], "No task matches none*"],
+  [["--agent", "nop", "--out", process.execPath], "is a file"],
 ])("the options %j exit 2, which no pass rate does", async ([args, message]) => {
   using suite = suiteOf({ one: task() });
   expect(await suite.run(args)).toMatchObject({ code: 2, output: expect.stringContaining(message) });
+});
+
+test("a script beside test.sh that has CRLF is named in a warning", async () => {
+  const { warnings } = await load({ "tests/parts/run.sh": "true\r\n", "tests/data.txt": "x\r\n" });
+  expect(warnings).toEqual([expect.stringContaining("tests/parts/run.sh has CRLF")]);
+});
+
+test("an instruction that no variable can hold is an error that says so", async () => {
+  using suite = suiteOf({ one: task({ "instruction.md": "x".repeat(200_000) }) });
+  expect((await suite.run(["--agent-cmd", "true"])).results.trials[0].error).toContain("over 127 KiB");
 });
 
 test("a reward reads the same with a BOM, CRLF or spaces around it", () => {

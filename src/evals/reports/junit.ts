@@ -5,8 +5,10 @@ import type { Results } from "./results.ts";
 import { remarks } from "./wording.ts";
 
 /** junit.xml, with a test case for each trial. What escapes text for HTML does so for XML too. */
-export function* junit({ trials, failed, errors, duration_seconds }: Results, out: OutFolder): Generator<string> {
-  const totals = `name="berth eval" tests="${trials.length}" failures="${failed}" errors="${errors}" time="${duration_seconds}"`;
+export function* junit(results: Results, out: OutFolder): Generator<string> {
+  const { trials, planned, complete, failed, errors, duration_seconds } = results;
+  const more = complete ? 0 : 1;
+  const totals = `name="berth eval" tests="${trials.length + more}" failures="${failed}" errors="${errors + more}" time="${duration_seconds}"`;
   yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites ${totals}>\n  <testsuite ${totals}>\n`;
   for (const trial of trials) {
     const { status, attempt, reward } = trial;
@@ -21,6 +23,10 @@ export function* junit({ trials, failed, errors, duration_seconds }: Results, ou
     yield String(
       html`    <testcase classname="${task}" name="${task} #${attempt}" time="${trial.duration_seconds}">${verdict}</testcase>\n`,
     );
+  }
+  if (!complete) {
+    const message = `It was interrupted when ${trials.length} of ${planned} had ended.`;
+    yield `    <testcase classname="berth eval" name="all trials"><error message="${message}"/></testcase>\n`;
   }
   yield "  </testsuite>\n</testsuites>\n";
 }

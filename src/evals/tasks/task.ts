@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import type { Network } from "../../config/hosts.ts";
 import { BerthError } from "../../wire/errors.ts";
 import { digestOf } from "./digest.ts";
@@ -50,8 +50,8 @@ export async function loadTask(
   const warnings = unknown.map((key) => `the key ${key} is not in the format, and has no effect`);
   const environment = await environmentOf(folder, manifest.environment, warnings);
   const separate = await separateOf(folder, manifest, environment, warnings);
-  if (!separate?.holdsTests) checkScript(folder, "tests/test.sh");
-  if (oracle) checkScript(folder, "solution/solve.sh");
+  if (!separate?.holdsTests) checkScripts(folder, "tests/test.sh", warnings);
+  if (oracle) checkScripts(folder, "solution/solve.sh", warnings);
 
   const phase = (section: Manifest["agent"], env: Record<string, string>, within: Environment): Phase => ({
     user: section.user,
@@ -78,11 +78,20 @@ function withoutCanary(instruction: string): string {
   return instruction.replace(/^(\s*(<!--.*canary.*-->|#.*canary.*)\r?\n)+\s*/i, "");
 }
 
-function checkScript(folder: string, path: string): void {
-  if (!/^(\xef\xbb\xbf|[^\n]*\r\n)/.test(readPart(folder, path).toString("latin1"))) return;
-  throw new BerthError("INVALID_ARGUMENT", `${path} has CRLF line ends or a BOM, with which bash cannot run it.`, {
-    hint: "Save it with LF and no BOM. `* text=auto eol=lf` in .gitattributes keeps git from adding CRLF.",
-  });
+/** The scripts beside `main` get only a warning, since they may be a test's data. */
+function checkScripts(folder: string, main: string, warnings: string[]): void {
+  const isUnfit = (path: string): boolean =>
+    /^(\xef\xbb\xbf|[^\n]*\r\n)/.test(readPart(folder, path).toString("latin1"));
+  const fault = (path: string): string => `${path} has CRLF line ends or a BOM, with which bash cannot run it`;
+  if (isUnfit(main)) {
+    throw new BerthError("INVALID_ARGUMENT", `${fault(main)}.`, {
+      hint: "Save it with LF and no BOM. `* text=auto eol=lf` in .gitattributes keeps git from adding CRLF.",
+    });
+  }
+  for (const entry of readdirSync(join(folder, dirname(main)), { recursive: true, withFileTypes: true })) {
+    const path = relative(folder, join(entry.parentPath, entry.name));
+    if (entry.isFile() && path.endsWith(".sh") && isUnfit(path)) warnings.push(fault(path));
+  }
 }
 
 function readTextFile(folder: string, path: string): string {

@@ -6,10 +6,15 @@ import { TRIAL_FILES } from "../out-folder.ts";
 import { runOnHost } from "./host-command.ts";
 import { RUNNER, type Stage } from "./stage.ts";
 
+/** Linux allows a variable 128 KiB, with its name. */
+const MAX_INSTRUCTION = 127 * 1024;
+
 /** Runs the agent that is a command on this machine. It reaches its sandbox at `url`, with a token that ends with it. */
 export async function runHostAgent(stage: Stage, command: string, url: string): Promise<void> {
   const { gateway, leftovers, signal } = stage.setting;
   const { task, folder, notes } = stage.trial;
+  if (Buffer.byteLength(task.instruction) > MAX_INSTRUCTION)
+    throw new BerthError("TOO_LARGE", "instruction.md is over 127 KiB, the most that BERTH_INSTRUCTION can hold.");
   const { id, token } = gateway.tokens.create({ tenant: RUNNER.tenant, role: "user", sandbox: stage.sandbox.id });
   // Not in the output folder: agents read settings from the folders above their own.
   const scratch = { folder: mkdtempSync(join(tmpdir(), "berth-agent-")) };
