@@ -45,6 +45,7 @@ export async function grep(args: Args<"pattern">, job: Job): Promise<ToolOutput>
     truncated && "There are more matches. Narrow the pattern, path or file_pattern, or raise max_results.",
     leftOut("Binary files also match (grep one by its path to see where)", output.binaries.map(fileOf)),
     trouble,
+    found === 0 && inFolder && args.file_pattern?.includes("/") && `file_pattern starts at ${root}.`,
     found === 0 && inFolder && !args.include_ignored && "Ignored files were skipped; include_ignored searches them.",
     found === 0 &&
       !args.regex &&

@@ -29,7 +29,7 @@ export function notFound(what: string, wanted: string, text: string): BerthError
 
 export function ambiguous(what: string, lines: number[], hint: string): BerthError {
   const shown = lines.slice(0, MAX_PLACES);
-  const where = `${shown.join(", ")}${lines.length > shown.length ? " and more" : ""}`;
+  const where = `${[...new Set(shown)].join(", ")}${lines.length > shown.length ? " and more" : ""}`;
   return new BerthError("AMBIGUOUS_MATCH", `${what} matches in several places: lines ${where}.`, {
     hint,
     lines: shown,
