@@ -37,7 +37,7 @@ export function undo(revert: Revert, named?: number): Promise<ToolOutput> {
 
     const overlaps = [...new Set(steps.flatMap((step) => step.overlaps ?? []))];
     const notices = [
-      steps.length === 0 && `Call ${target} changed no file.`,
+      steps.length === 0 && `Call ${target} changed no file that history keeps.`,
       named === undefined &&
         changedOnlyGitIndex(steps) &&
         `Call ${target} changed only git's index, as even \`git status\` does. Undo again to go further back.`,

@@ -78,6 +78,26 @@ test("a call that names a folder outside the workspace is not blamed for what wa
   expect(await session.sh("ls /tmp/d")).toBe("f\nsub\n");
 });
 
+test("an undo or a restore outside the workspace can itself be undone", async ({ session }) => {
+  const look = () => session.sh("cat m/f /tmp/m/f ~/cfg 2>/dev/null; ls -d m /tmp/m 2>/dev/null; true");
+  const { call } = await session.run("echo first > ~/cfg; mkdir m; echo data > m/f");
+  const first = await look();
+  await session.fs("move", { path: "m", destination: "/tmp/m" });
+  const moved = await look();
+  const undo = await session.history("undo");
+  expect(await look()).toBe(first);
+  await session.history("undo", { call: undo.call });
+  expect(await look()).toBe(moved);
+
+  await session.fs("write", { path: "~/cfg", content: "second\n" });
+  await session.sh("echo precious >> ~/cfg");
+  const last = await look();
+  const restore = await session.history("restore", { call });
+  expect(await look()).toBe(first);
+  await session.history("undo", { call: restore.call });
+  expect(await look()).toBe(last);
+});
+
 test("fs changes outside the workspace are undone too", async ({ box }) => {
   await box.sh("mkdir -p /tmp/out/sub; echo old > /tmp/out/a; echo deep > /tmp/out/sub/b");
   const look = () => box.sh("cd /tmp/out; find . | sort; cat a sub/b");

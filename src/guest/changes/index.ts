@@ -77,7 +77,12 @@ export class Changes {
 
   /** The `restore` stream. */
   restore({ call }: { call: number }, stream: Stream): Promise<void> {
-    return this.around(call, true, () => restore(this.current().survey, stream));
+    return this.around(call, true, () => {
+      const { survey } = this.current();
+      return restore(survey, stream, (path) => {
+        if (!isWithin(survey.root, path)) this.suspects.follow(call, [{ path, deep: false }]);
+      });
+    });
   }
 
   /** Answers once the whole workspace, and these paths outside it, are stored as they are now. */
@@ -97,7 +102,8 @@ export class Changes {
       .filter((path) => !isWithin(root, path) && !isWithin(path, root) && !/^\/(proc|sys)(\/|$)/.test(path))
       .map((path) => spotOf(path, deep));
     if (outside.length > 0) await this.withReporter((reporter) => reporter.find(outside));
-    this.suspects.claim(call, paths, outside);
+    this.suspects.claim(call, paths);
+    this.suspects.follow(call, outside);
   }
 
   private lookSoon(): void {

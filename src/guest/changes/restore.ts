@@ -12,7 +12,7 @@ const MAX_FAILURES = 1000;
  * Carries out the gateway's orders, and answers with those that failed. Each path goes from its old state to its new in
  * one step, and only if the old is stored. So this can be cut off anywhere, and run again.
  */
-export async function restore(survey: Survey, stream: Stream): Promise<void> {
+export async function restore(survey: Survey, stream: Stream, changing: (path: string) => void): Promise<void> {
   const records = readRecords(stream);
   const next = async (): Promise<unknown> => (await records.next()).value;
   const pace = createPace();
@@ -24,7 +24,9 @@ export async function restore(survey: Survey, stream: Stream): Promise<void> {
       if (Buffer.isBuffer(record) || record === "damaged") continue;
       const order = record as Order;
       try {
-        await carryOut(resolve(survey.root, order.path), order, { survey, folders, next });
+        const path = resolve(survey.root, order.path);
+        changing(path);
+        await carryOut(path, order, { survey, folders, next });
       } catch (error) {
         if (stream.destroyed) throw error;
         const { code, message } = error as NodeJS.ErrnoException;

@@ -27,7 +27,7 @@ export interface Clues {
 
 /** The suspects as one look finds them. */
 export interface Lineup {
-  /** The places outside the workspace that they may have changed. */
+  /** The places outside the workspace that they may have changed, parents first. */
   outside: Spot[];
   blame(path: string, clues: Clues): Blame;
   /** The look is stored, so those that had ended before it are done with. */
@@ -70,11 +70,14 @@ export class Suspects {
     this.suspects.set(call, { call, began: Date.now(), outside: [] });
   }
 
-  claim(call: number, paths: string[], outside: Spot[]): void {
+  claim(call: number, paths: string[]): void {
     const suspect = this.suspects.get(call);
-    if (!suspect) return;
-    suspect.paths = [...(suspect.paths ?? []), ...paths];
-    suspect.outside.push(...outside);
+    if (suspect) suspect.paths = [...(suspect.paths ?? []), ...paths];
+  }
+
+  /** Nothing watches the places outside the workspace, so those that a call changes are looked at after it. */
+  follow(call: number, outside: Spot[]): void {
+    this.suspects.get(call)?.outside.push(...outside);
   }
 
   end(call: number): void {
@@ -89,7 +92,7 @@ export class Suspects {
     const { after, lastDismissed: last } = this;
     const latest = Math.max(...all.map(({ call }) => call));
     return {
-      outside: all.flatMap(({ outside }) => outside),
+      outside: all.flatMap(({ outside }) => outside).sort((a, b) => a.path.length - b.path.length),
       blame(path, { changedAt, linked, unseen }) {
         const ranThen = ({ began, ended = Infinity }: Suspect): boolean =>
           changedAt === undefined || (changedAt <= ended && (!unseen || changedAt >= began - TICK_MS));
