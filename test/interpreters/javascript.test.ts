@@ -97,6 +97,24 @@ test("a cell may take a built-in's name", async ({ session }) => {
   expect((await session.js("null.x", { timeout: 20 })).error.type).toBe("TypeError");
 });
 
+test("a built-in whose name a cell has taken still serves Node and libraries", async ({ session }) => {
+  await session.sh("echo 'module.exports = (done) => setTimeout(done, 1, new URL(\"a:b\").protocol)' > lib.js");
+  await session.js('const URL = "data:,hi"; const { setTimeout } = require("timers/promises")');
+  const code = `function fetch(url) { return globalThis.fetch(url) }
+    async function get() { return (await fetch(URL)).text() }
+    [await get(), await new Promise(require("./lib.js")), await setTimeout(1, "slept")]`;
+  expect((await session.js(code, { timeout: 20 })).result).toEqual(["hi", "a:", "slept"]);
+  expect((await session.js("URL = 1")).error.type).toBe("TypeError");
+  await session.js('let URL = "data:,again"');
+  expect((await session.js("await get()")).result).toBe("again");
+  const { traceback } = (await session.js("function bad() {\n  return URL.a.b;\n}\nbad()")).error;
+  expect(traceback.match(/(?<=cell-\d+:)\d+/g)).toEqual(["2", "4"]);
+});
+
+test("a cell is the main module", async ({ box }) => {
+  expect((await box.js("require.main === module")).result).toBe(true);
+});
+
 test("a timer that throws and a promise that rejects after their call are in the next result", async ({ box }) => {
   await box.js(
     "var alive = 1; setTimeout(() => { throw new Error('late throw') }, 1000); setTimeout(() => Promise.reject(new Error('late reject')), 1000); 0",

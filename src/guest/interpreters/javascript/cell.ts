@@ -1,4 +1,5 @@
 import type { Modules } from "./modules.ts";
+import type { Names } from "./names.ts";
 
 /** What a rewritten cell calls as it runs: see rewrite.ts. */
 export class Cell {
@@ -6,24 +7,9 @@ export class Cell {
 
   constructor(
     readonly isInterrupted: () => boolean,
+    readonly names: Names,
     private readonly modules: Modules,
   ) {}
-
-  /** Makes each name a plain global, whatever an earlier cell made it. */
-  declare(names: string[]): void {
-    for (const name of names) {
-      const value: unknown = Reflect.get(globalThis, name);
-      Reflect.defineProperty(globalThis, name, { value, writable: true, enumerable: true, configurable: true });
-    }
-  }
-
-  /** Makes each name constant, until it is declared again. */
-  fix(names: string[]): void {
-    for (const name of names) {
-      const value: unknown = Reflect.get(globalThis, name);
-      Reflect.defineProperty(globalThis, name, { get: () => value, set: refuseAssignment });
-    }
-  }
 
   yields(value: unknown): void {
     this.result = { value };
@@ -42,8 +28,4 @@ export class Cell {
       throw new SyntaxError(`The requested module '${specifier}' does not provide an export named '${name}'`);
     });
   }
-}
-
-function refuseAssignment(): never {
-  throw new TypeError("Assignment to constant variable.");
 }

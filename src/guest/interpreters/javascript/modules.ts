@@ -13,7 +13,8 @@ export class Modules {
 
   constructor() {
     const require = new Proxy(localRequire, {
-      get: (_, key) => Reflect.get(localRequire(), key),
+      // A script that runs only `if (require.main === module)` runs in a cell too.
+      get: (_, key) => (key === "main" ? Reflect.get(globalThis, "module") : Reflect.get(localRequire(), key)),
       apply: (_, __, [specifier]) => this.require(specifier),
     });
     Object.assign(globalThis, { require });

@@ -7,6 +7,7 @@ import type { Reply, Request } from "../protocol.ts";
 import { Cell } from "./cell.ts";
 import type { Interrupts } from "./interrupts.ts";
 import { Modules } from "./modules.ts";
+import { Names } from "./names.ts";
 import { type Rewritten, rewriteCell } from "./rewrite.ts";
 import { State } from "./state.ts";
 import { describe, describeSyntaxError, present } from "./values.ts";
@@ -14,6 +15,7 @@ import { describe, describeSyntaxError, present } from "./values.ts";
 /** Runs cells in the process's own global scope. */
 export class Notebook {
   private readonly modules = new Modules();
+  private readonly names = new Names();
   private readonly state = new State();
   private cwd = "";
 
@@ -21,7 +23,7 @@ export class Notebook {
 
   async answer(request: Request): Promise<Reply> {
     const { interrupts } = this;
-    const cell = new Cell(() => interrupts.has(request.id), this.modules);
+    const cell = new Cell(() => interrupts.has(request.id), this.names, this.modules);
     const notices = this.enter(request.cwd);
     const reply = await new Promise<Reply>((resolve) => {
       interrupts.onInterrupt = () => cell.isInterrupted() && resolve({ notices: [STILL_RUNNING] });
@@ -40,14 +42,15 @@ export class Notebook {
     let rewritten: Rewritten;
     let script: Script;
     try {
-      rewritten = rewriteCell(code, filename);
+      rewritten = rewriteCell(code, filename, this.names);
       script = new Script(rewritten.source, { filename, lineOffset: -1, ...this.importOptions(code) });
     } catch (error) {
       return { unparsed: true, exception: describeSyntaxError(error as SyntaxError, code, filename) };
     }
     try {
-      cell.declare(rewritten.names);
-      const returned = await script.runInThisContext({ displayErrors: false })(cell);
+      this.names.declare(rewritten.names);
+      const given = script.runInThisContext({ displayErrors: false });
+      const returned = await (rewritten.shadowed ? given(this.names.shadows) : given).call(globalThis, cell);
       if (returned !== undefined) cell.yields(returned);
       if (!cell.result) return {};
       const { value } = cell.result;

@@ -8,29 +8,37 @@ import {
   type VariableDeclaration,
 } from "acorn";
 import { base, recursive } from "acorn-walk";
+import type { Names } from "./names.ts";
 
 /**
  * Turns a cell into a script that gives an async function of a Cell, one line further down than the user wrote it.
  * Its top-level declarations become globals, which any later cell may declare again; V8's own REPL mode refuses to
  * turn a `const` into a `let`, and has no `import` statement. The text of functions is never altered.
  */
-export function rewriteCell(source: string, filename: string): Rewritten {
+export function rewriteCell(source: string, filename: string, names: Names): Rewritten {
   const { code, program } = parseCell(source);
   const cell = new Rewrite(code);
   for (const statement of program.body) cell.topLevel(statement);
   cell.nested(program);
   cell.result(program.body.at(-1));
+  const strict = program.body.some((one) => "directive" in one && one.directive === "use strict");
+  const shadowed = names.needsShadows(code, cell.names);
   // Functions are hoisted by a script of their own, so that they call each other by their global names.
-  const functions = cell.functions(program.body.some((one) => "directive" in one && one.directive === "use strict"));
-  const hoist = functions && `(0,eval)(${JSON.stringify(`${functions}\n//# sourceURL=${filename}`)});`;
+  const functions = cell.functions(strict || shadowed);
+  const hoisted = JSON.stringify(`${strict ? '"use strict";' : ""}${functions}\n//# sourceURL=${filename}`);
+  const hoist = functions && `${shadowed ? "eval" : "(0,eval)"}(${hoisted});`;
+  const body = `(async function(__cell){\n${cell.body()}\n})`;
+  const script = shadowed ? `(function(__shadows){with(__shadows){${hoist}return${body}}})` : hoist + body;
   // The comment makes the text unique: V8 files scripts by their text, and is slower to compile one that comes often.
-  return { source: `${hoist}(async __cell=>{\n${cell.body()}\n})//${filename}`, names: cell.names };
+  return { source: `${script}//${filename}`, names: cell.names, shadowed };
 }
 
 export interface Rewritten {
   source: string;
   /** The globals to declare before it runs. */
   names: string[];
+  /** The script then gives a function of the names' `shadows`, and that gives the cell's. */
+  shadowed: boolean;
 }
 
 function parseCell(source: string): { code: string; program: Program } {
@@ -137,12 +145,12 @@ class Rewrite {
     return text + this.code.slice(position);
   }
 
-  /** The top-level functions alone, each on its own line. Strict code declares no globals, so there they are assigned. */
-  functions(strict: boolean): string {
+  /** The top-level functions alone, each on its own line. Where a declaration would make no global, they are `assigned`. */
+  functions(assigned: boolean): string {
     const texts = this.hoisted.map(({ id, start, end }, index) => {
       const gap = this.lineBreaks(this.hoisted[index - 1]?.end ?? 0, start);
       const text = this.code.slice(start, end);
-      return gap + (strict ? `${index === 0 ? '"use strict";' : ""}${id.name}=${text};` : text);
+      return gap + (assigned ? `${id.name}=${text};` : text);
     });
     return texts.join("");
   }
@@ -152,7 +160,7 @@ class Rewrite {
     const names = node.declarations.flatMap(({ id }) => boundNames(id));
     this.names.push(...names);
     this.replace(node.start, node.start + node.kind.length, prefix.padEnd(node.kind.length));
-    const fix = node.kind === "const" ? `,__cell.fix(${JSON.stringify(names)})` : "";
+    const fix = node.kind === "const" ? `,__cell.names.fix(${JSON.stringify(names)})` : "";
     const end = this.beforeSemicolon(node);
     this.wrap({ start: node.start, end }, "", fix + (end === node.end ? terminator : ""));
     for (const one of node.declarations) if (node.kind === "let" && !one.init) this.wrap(one, "", "=void 0");
