@@ -16,6 +16,8 @@ test.for([
   ["{1, 2}", "{1, 2}"],
   ["(1, 2)", "(1, 2)"],
   ["{1: 2}", "{1: 2}"],
+  ["{'2022': 9, '2021': 5}", "{'2022': 9, '2021': 5}"],
+  ["{'2021': 5, '2022': 9, 'all': 14}", { 2021: 5, 2022: 9, all: 14 }],
   ["-0.0", "-0.0"],
   ["b'x'", "b'x'"],
   ["'\\ud800'", "'\\ud800'"],
@@ -24,6 +26,21 @@ test.for([
   ["class Shy:\n  def __repr__(self): raise ValueError\nShy()", "<Shy object, whose repr() raised ValueError>"],
 ])("the result of %j is faithful", async ([code, result], { box }) => {
   expect(await box.python(code)).toMatchObject({ success: true, result });
+});
+
+test.for([
+  ["sys.exit(3)", 3, ""],
+  ["sys.exit('why')", 1, "why\n"],
+  ["1 / 0", 1, expect.stringContaining("ZeroDivisionError")],
+  ["pass", 0, ""],
+])("a forked child that ends in %s has the status that Python gives it", async ([end, result, output], { box }) => {
+  const code = `import os, sys\npid = os.fork()\nif not pid: ${end}\npid and os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])`;
+  expect(await box.python(code)).toMatchObject({ result, output });
+});
+
+test("a context variable that is set beside an await lasts", async ({ box }) => {
+  await box.python("import asyncio, contextvars\nv = contextvars.ContextVar('v')\nawait asyncio.sleep(0)\nv.set(7)");
+  expect((await box.python("v.get()")).result).toBe(7);
 });
 
 test("an exception has the user's own line numbers, and what was printed before it", async ({ box }) => {

@@ -86,6 +86,8 @@ class Notebook:
                 self.running = 0
         except BaseException as error:  # noqa: BLE001 - Whatever a cell raises is its result.
             self.running = 0
+            if os.getpid() != self.pid:
+                os._exit(exit_status(error))
             if isinstance(error, SystemExit) and error.code in (0, None):
                 self.notices.append("The code exited with status 0; the interpreter and its variables remain.")
             else:
@@ -114,16 +116,28 @@ class Notebook:
         if not code.co_flags & CO_COROUTINE:
             return
         import asyncio
+        import contextvars
+
+        # A task has a context of its own, but what a cell sets there, as numpy does its options, must last.
+        left: dict[Any, object] = {}
+
+        async def run() -> None:
+            try:
+                await outcome
+            finally:
+                left.update(contextvars.copy_context())
 
         if not self.loop or self.loop.is_closed():
             self.loop = asyncio.new_event_loop()
         asyncio.set_event_loop(self.loop)
-        task = self.loop.create_task(outcome)
+        task = self.loop.create_task(run())
         try:
             self.loop.run_until_complete(task)
         finally:
             if task.cancel():
                 self.loop.run_until_complete(asyncio.wait([task]))
+            for variable, value in left.items():
+                variable.set(value)
 
     def run_background_tasks(self) -> None:
         """Lets the event loop's tasks and servers go on until the next request."""
@@ -170,6 +184,14 @@ def compile_cell(source: str, number: int) -> tuple[ast.Module, CodeType]:
         place = {key: getattr(last, key) for key in last._attributes}
         tree.body[-1] = ast.Assign([ast.Name(RESULT, ast.Store(), **place)], last.value, **place)
     return tree, compile(tree, name, "exec", flags, dont_inherit=True)
+
+
+def exit_status(error: BaseException) -> int:
+    """Does for the child of an os.fork() what Python does at the end of a script that raised."""
+    if isinstance(error, SystemExit) and isinstance(error.code or 0, int):
+        return error.code or 0
+    print(error.code if isinstance(error, SystemExit) else describe(error)["traceback"].rstrip(), file=sys.stderr)
+    return 1
 
 
 def has_cwd() -> bool:

@@ -44,7 +44,7 @@ def exact_json(value: Any, room: list[int], depth: int = 0) -> object:
         raise Inexact
     if kind is list:
         return [exact_json(item, room, depth + 1) for item in value]
-    if kind is dict and all(type(key) is str for key in value):
+    if kind is dict and all(type(key) is str for key in value) and keeps_order(list(value)):
         return {exact_json(key, room): exact_json(item, room, depth + 1) for key, item in value.items()}
     if (
         value is None
@@ -55,6 +55,12 @@ def exact_json(value: Any, room: list[int], depth: int = 0) -> object:
     ):
         return value
     raise Inexact
+
+
+def keeps_order(keys: list[str]) -> bool:
+    """JavaScript, which carries the result, puts the keys that are whole numbers first, in rising order."""
+    numbers = [key for key in keys if key.isdecimal() and len(key) <= 10 and key == str(int(key))]
+    return keys[: len(numbers)] == sorted(numbers, key=int)
 
 
 def safe_text(show: Callable[[Any], str], value: object) -> str:
