@@ -7,7 +7,7 @@ export function draftName(): string {
 
 /** A path cut off at the draft in it, if there is one: the folder that holds the draft. */
 export function beforeDraft(path: string): string {
-  return path.replace(/\/\.berth-[0-9a-f-]{36}.*/s, "");
+  return path.replace(/\/\.berth-[0-9a-f-]{36}.*/s, "") || "/";
 }
 
 export function isDraft(path: string): boolean {

@@ -47,8 +47,15 @@ test("- is stdin or stdout", async ({ gateway, box }) => {
 test("a wrong copy names its cause and exits with 1", async ({ gateway, box }) => {
   const here = temporaryFolder();
   writeFileSync(join(here, "big"), Buffer.alloc(50_000_000));
-  await box.sh("true");
+  await box.sh("mkdir locked; echo x > locked/key; chmod 0 locked/key");
+  await box.sh("mkdir late; head -c 9M /dev/zero > late/a; echo x > late/b; chmod 0 late/b");
+  const odd = temporaryFolder();
+  symlinkSync(Buffer.from("caf\xe9", "latin1"), join(odd, "link"));
   for (const [from, to, cause] of [
+    [`${box.id}:locked`, here, "/workspace/locked/key"],
+    [`${box.id}:late`, here, "cut off"],
+    [odd, `${box.id}:`, "is not UTF-8"],
+    [join(here, "big"), `${box.id}:/big`, "Permission denied: /\n"],
     ["a", "b", "must be in a sandbox"],
     [`${box.id}:missing`, here, "/workspace/missing"],
     [join(here, "big"), `${box.id}:/etc/big`, "Permission denied"],

@@ -32,6 +32,11 @@ async function* folder(path: string): AsyncGenerator<Buffer> {
   }
   accessSync(onDisk(path), constants.R_OK | constants.X_OK);
   const { packFolder } = await import("../../wire/archive/pack.ts");
-  yield encodePreface({});
-  yield* packFolder(path, { nameOf, onDisk });
+  // The preface waits for the first slice, since until then a failure can still be answered with its cause.
+  let begun = false;
+  for await (const slice of packFolder(path, { nameOf, onDisk })) {
+    if (!begun) yield encodePreface({});
+    begun = true;
+    yield slice;
+  }
 }

@@ -32,7 +32,11 @@ export function packFolder(root: string, { nameOf, onDisk }: Names = utf8Names):
   };
   addAll("").then(
     () => archive.finalize(),
-    (error) => output.destroy(error),
+    (error) => {
+      output.destroy(error);
+      // The output cannot close while it waits for more.
+      archive.destroy();
+    },
   );
   const output = Readable.from(inSlices(archive), { objectMode: false });
   return output.on("close", () => archive.destroy());

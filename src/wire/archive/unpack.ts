@@ -32,7 +32,7 @@ export async function unpack(source: Readable, folder: string, names: Names = ut
     else if (type === "link") fs.linkSync(onDisk(within(folder, linkname)), onDisk(path));
     else if (type === "file" || type === "contiguous-file") size += await save(entry, onDisk(path));
     else if (type !== "fifo" && !String(type).endsWith("device"))
-      throw invalid(`${JSON.stringify(name)} is of no known kind`);
+      throw invalid(`${JSON.stringify(name)} is of a kind that is not taken, such as a sparse file`);
     entry.resume();
     await pace();
   }
