@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
 import { BerthError } from "../wire/errors.ts";
 import type { Environment } from "./environment.ts";
@@ -44,6 +44,7 @@ function parseConfig(saved: string, path: string): ConfigFile {
       { offset: broken.pos[0], reason: key ? `${broken.message}, and ${key} is given twice` : broken.message },
     ]);
   }
+  keepVariablesAsWritten(document);
   const parsed = configFile.safeParse(document.toJS() ?? {}, { error: reword });
   if (parsed.success) return parsed.data;
   throw refuse(
@@ -52,6 +53,18 @@ function parseConfig(saved: string, path: string): ConfigFile {
       reason: keys.length > 0 ? `${keys.join(".")}: ${reason}` : reason,
     })),
   );
+}
+
+/** As a number, the 3.10 of a version would become 3.1. */
+function keepVariablesAsWritten(document: Document): void {
+  visit(document, {
+    Pair(_, { key, value: variables }) {
+      if (String(key) !== "env" || !isMap(variables)) return;
+      for (const { value } of variables.items) {
+        if (isScalar(value) && ["number", "boolean"].includes(typeof value.value)) value.value = value.source;
+      }
+    },
+  });
 }
 
 function reword({ code, input, expected }: z.core.$ZodRawIssue): string | undefined {

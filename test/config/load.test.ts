@@ -60,6 +60,12 @@ test("profiles inherit from default, but never its mounts", () => {
   expect(profiles.get("node")).toMatchObject({ memory: 2 ** 30, mounts: [], image: "berth/node" });
 });
 
+test("a profile's variable is as it was written, with or without quotes", () => {
+  const env = { A: "3.10", B: "007", C: "1e3", D: "12345678901234567890", E: "True" };
+  const lines = Object.entries(env).map(([name, value]) => `      ${name}: ${value}\n`);
+  expect(load(`${clean}    env:\n${lines.join("")}`).profiles.get("default").env).toMatchObject(env);
+});
+
 test("a wrong variable is named", () => {
   expect(() => readEnvironment({ BERTH_PORT: "http" })).toThrow('BERTH_PORT is "http"');
   expect(() => loadConfig(readEnvironment({ BERTH_CONFIG: join(folder, "none.yaml") }))).toThrow("does not exist");

@@ -67,6 +67,7 @@ test("each task that cannot run is an error that names the cause", async () => {
     ],
     comma: [{ toml: "[agent]\ntimeout_sec = 1,5" }, /line 5, is not valid TOML.*timeout_sec = 1,5/],
     unit: [{ environment: "memory = 2048" }, "environment.memory: expected a size with its unit"],
+    version: [{ environment: "env = { PYTHON = 3.10 }" }, "environment.env.PYTHON: expected text in quotes"],
     utf16: [{ "task.toml": Buffer.from(`\ufeff${CLEAN}`, "utf16le") }, "task.toml is not UTF-8"],
     crlf: [{ "tests/test.sh": "#!/bin/bash\r\ntrue\r\n" }, "tests/test.sh has CRLF"],
     variable: [{ environment: `env = { KEY = "\${NOT_SET_ANYWHERE}" }` }, "NOT_SET_ANYWHERE, which is not set"],

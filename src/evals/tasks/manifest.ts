@@ -36,7 +36,10 @@ const withUnit = z
   .pipe(size);
 const word = z.union([z.string().trim().min(1), z.int().transform(String)], "expected text");
 const env = z
-  .record(z.string().regex(/^[^=\0]+$/), z.union([z.string(), z.number(), z.boolean()]).transform(String))
+  .record(
+    z.string().regex(/^[^=\0]+$/),
+    z.union([z.string(), z.int(), z.boolean()], "expected text in quotes").transform(String),
+  )
   .default({});
 
 /** It tells about the task, and has no bearing on a trial. */
