@@ -76,6 +76,8 @@ export function sandboxPath(
   route = "",
   query: Record<string, string | number | undefined> = {},
 ): string {
+  // In a URL these would lead to another route.
+  if (/^\.{0,2}$/.test(sandbox)) throw new BerthError("SANDBOX_NOT_FOUND", `There is no sandbox "${sandbox}".`);
   const given = Object.entries(query).flatMap(([name, value]): [string, string][] =>
     value === undefined ? [] : [[name, `${value}`]],
   );
@@ -97,6 +99,11 @@ export function contentOf(response: IncomingMessage): Readable {
 }
 
 function unreachable(url: string, { message, code }: NodeJS.ErrnoException): BerthError {
+  if (code === "ECONNRESET" || code === "EPIPE") {
+    return new BerthError("UNAVAILABLE", `The connection to ${url} was cut before the answer came.`, {
+      hint: "The gateway may have stopped. A call may have run in part; a copy has changed nothing, or all.",
+    });
+  }
   return new BerthError("UNAVAILABLE", `No gateway answers at ${url}: ${message || code}`, {
     hint: "Start one with `berth serve`, or set BERTH_URL.",
   });

@@ -79,7 +79,7 @@ export async function forkSandbox(
   // An admin's fork stays with the tenant whose files it holds.
   const owner = { ...caller, tenant: source.record.tenant };
   checkMayMake(sandboxes, owner, source.record.profile, wanted.name);
-  const snapshot = await sandboxes.snapshots.take(source, "fork");
+  const snapshot = await sandboxes.snapshots.take(caller, source, "fork");
   try {
     return await startSandbox(sandboxes, owner, { ...wanted, snapshot: snapshot.id });
   } finally {

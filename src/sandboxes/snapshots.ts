@@ -5,6 +5,7 @@ import type { Config } from "../config/schema.ts";
 import { tenantNamed } from "../config/tenants.ts";
 import { jsonNames, readJson, writeJson } from "../data/files.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import type { Caller } from "../tenants/caller.ts";
 import { quotaExceeded } from "../tenants/quota.ts";
 import { BerthError } from "../wire/errors.ts";
 import type { SandboxRecord } from "./records.ts";
@@ -38,7 +39,7 @@ export class Snapshots {
   }
 
   /** The record is written first, so that an image is never left without one. */
-  async take(sandbox: Sandbox, purpose: "keep" | "fork"): Promise<Snapshot> {
+  async take(caller: Caller, sandbox: Sandbox, purpose: "keep" | "fork"): Promise<Snapshot> {
     const { profile, record } = sandbox;
     const shared = profile.mounts.find(
       ({ target, read_only }) => !read_only && `${profile.workspace}/`.startsWith(`${target.replace(/\/$/, "")}/`),
@@ -48,7 +49,7 @@ export class Snapshots {
         hint: "Use the history tool to go back to an earlier state.",
       });
     }
-    if (purpose === "keep") this.checkRoom(record.tenant);
+    if (purpose === "keep") this.checkRoom(caller, record);
     const snapshot: Snapshot = {
       id: `snap_${randomBytes(16).toString("hex")}`,
       tenant: record.tenant,
@@ -95,12 +96,13 @@ export class Snapshots {
   }
 
   /** Its caller writes the new record with no `await` between, so the limits hold for calls that arrive together. */
-  private checkRoom(tenant: string): void {
+  private checkRoom(caller: Caller, { id, tenant }: SandboxRecord): void {
     const kept = this.all().filter(({ source }) => source !== undefined);
     const own = kept
       .filter((snapshot) => snapshot.tenant === tenant)
       .sort((a, b) => a.keep_until.localeCompare(b.keep_until));
-    const hint = `Give one up with the sandbox tool's drop_snapshot.${own[0] ? ` Your oldest is ${own[0].id}.` : ""}`;
+    const oldest = own.find(({ source }) => caller.sandbox === undefined || source === id);
+    const hint = `Give one up with the sandbox tool's drop_snapshot.${oldest ? ` Your oldest is ${oldest.id}.` : ""}`;
     const { max_snapshots } = tenantNamed(this.config, tenant);
     if (own.length >= max_snapshots)
       throw quotaExceeded(

@@ -83,7 +83,9 @@ const actions: Record<Args["action"], Action> = {
     },
   },
   snapshot: {
-    run: async (_args, { sandbox, sandboxes }) => ({ snapshot: (await sandboxes.snapshots.take(sandbox, "keep")).id }),
+    run: async (_args, { caller, sandbox, sandboxes }) => ({
+      snapshot: (await sandboxes.snapshots.take(caller, sandbox, "keep")).id,
+    }),
   },
   drop_snapshot: {
     required: ["snapshot"],

@@ -22,7 +22,8 @@ test("`await using` destroys a sandbox that it made, and leaves one that it foun
     expect(await names()).toContain("brief");
   }
   expect(await names()).not.toContain("brief");
-  await expect(berth.get("brief")).rejects.toMatchObject({ code: "SANDBOX_NOT_FOUND" });
+  for (const name of ["brief", "", ".", ".."])
+    await expect(berth.get(name)).rejects.toMatchObject({ code: "SANDBOX_NOT_FOUND" });
 });
 
 test("files are written, read, listed and deleted, and a failure is a BerthError", async ({ sandbox }) => {
