@@ -55,8 +55,6 @@ export function realEntry(path: string): string {
   return join(realPath(dirname(path)), basename(path));
 }
 
-export { isWithin };
-
 /**
  * A file name as text. A byte that is not UTF-8 becomes one of the private characters U+EF80 to U+EFFF,
  * which, unlike a lone surrogate, every client's JSON can carry there and back.

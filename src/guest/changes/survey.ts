@@ -11,8 +11,9 @@ import {
   type UnkeptReason,
 } from "../../wire/changes.ts";
 import { isDraft } from "../../wire/drafts.ts";
+import { isWithin } from "../../wire/within.ts";
 import { isOnLocalDisk } from "../local-disk.ts";
-import { isWithin, mayBeEscaped, nameOf, onDisk } from "../paths.ts";
+import { mayBeEscaped, nameOf, onDisk } from "../paths.ts";
 import { hasSameContents, isSettled, readContents, stampOf } from "./contents.ts";
 import type { Clues } from "./suspects.ts";
 import type { Watches } from "./watches.ts";

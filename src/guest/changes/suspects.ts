@@ -1,5 +1,5 @@
 import type { Blame, FollowParams } from "../../wire/changes.ts";
-import { isWithin } from "../paths.ts";
+import { isWithin } from "../../wire/within.ts";
 
 /** A path to look at, with or without all that is below it. */
 export interface Spot {

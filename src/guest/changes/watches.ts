@@ -1,7 +1,8 @@
 import { type FSWatcher, watch } from "node:fs";
 import { basename } from "node:path";
+import { isWithin } from "../../wire/within.ts";
 import { isOnLocalDisk } from "../local-disk.ts";
-import { isWithin, nameOf, onDisk } from "../paths.ts";
+import { nameOf, onDisk } from "../paths.ts";
 
 /** The kernel drops events beyond 16,384 and Node does not say so. Well before that, a scan takes their place. */
 const MAX_EVENTS = 4096;

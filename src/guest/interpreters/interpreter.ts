@@ -23,7 +23,7 @@ export class Interpreter {
     private readonly guest: Runner,
   ) {
     this.output = new Capture(guest.context.settings.limits.max_output);
-    this.turns = new Turns(`The ${language.name} interpreter`, guest);
+    this.turns = new Turns(`The ${language.name} interpreter`, guest.tasks);
   }
 
   readonly run: Handler<PythonArgs> = (args, call) => {

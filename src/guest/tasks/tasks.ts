@@ -20,12 +20,17 @@ export class Tasks {
     return this.tasks.size - this.ended.length;
   }
 
+  /** For how many seconds a call waits for its job. */
+  waitOf({ wait_seconds, run_in_background }: JobOptions): number {
+    return wait_seconds ?? (run_in_background ? 0 : this.context.settings.limits.wait);
+  }
+
   /** Answers with the job's result or, after `wait_seconds`, with the task that it has become. */
   async run(job: Job, options: JobOptions, call: Call): Promise<ToolOutput> {
     const { limits } = this.context.settings;
     const timeout = options.timeout ?? (options.run_in_background ? undefined : limits.timeout);
     const task = new Task(`task-${call.number}`, job, options, timeout && Math.min(timeout, limits.max_timeout));
-    await task.wait(options.wait_seconds ?? (options.run_in_background ? 0 : limits.wait), call);
+    await task.wait(this.waitOf(options), call);
     if (call.signal.aborted) {
       task.stop("killed");
       await task.ended;

@@ -1,6 +1,6 @@
 import { BerthError } from "../../wire/errors.ts";
 import type { ToolOutput } from "../../wire/output.ts";
-import type { Call, Context } from "../context.ts";
+import type { Call } from "../context.ts";
 import type { Job, JobOptions } from "./job.ts";
 import type { Tasks } from "./tasks.ts";
 
@@ -13,7 +13,7 @@ export class Turns {
   /** `subject` starts a sentence, as "The Python interpreter" does. */
   constructor(
     private readonly subject: string,
-    private readonly guest: { context: Context; tasks: Tasks },
+    private readonly tasks: Tasks,
   ) {}
 
   run(start: () => Promise<Job>, options: JobOptions, call: Call): Promise<ToolOutput> {
@@ -39,9 +39,9 @@ export class Turns {
       });
     };
     // Time in the queue counts, since clients give up on a call after a minute.
-    const wait = options.wait_seconds ?? (options.run_in_background ? 0 : this.guest.context.settings.limits.wait);
+    const wait = this.tasks.waitOf(options);
     const wait_seconds = Math.max(wait - Math.floor(queued), Math.min(wait, 1));
-    return this.guest.tasks.run(job, { ...options, wait_seconds, onTask }, call);
+    return this.tasks.run(job, { ...options, wait_seconds, onTask }, call);
   }
 }
 

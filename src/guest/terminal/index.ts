@@ -17,7 +17,7 @@ export function createTerminal(runner: Runner): Handler<TerminalArgs & { delegat
   const { context, tasks } = runner;
   const guest = { ...runner, launchers: new Launchers(context) };
   const named = new Map<string, { shell: NamedShell; turns: Turns }>();
-  const delegate = new Turns("The delegate", runner);
+  const delegate = new Turns("The delegate", runner.tasks);
 
   setImmediate(() => {
     guest.launchers.prepare();
@@ -35,7 +35,7 @@ export function createTerminal(runner: Runner): Handler<TerminalArgs & { delegat
       });
     }
     const subject = `The shell ${JSON.stringify(name)}`;
-    const made = { shell: new NamedShell(subject, guest), turns: new Turns(subject, runner) };
+    const made = { shell: new NamedShell(subject, guest), turns: new Turns(subject, runner.tasks) };
     named.set(name, made);
     return made;
   }

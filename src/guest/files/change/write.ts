@@ -30,11 +30,11 @@ export function write(args: WriteArgs, job: ChangeJob): Promise<ToolOutput> {
   const real = realPath(path);
   return job.changing([real], async () => {
     const { mode = "overwrite" } = args;
-    const exists = mustBeWritable(real) !== undefined;
     if (args.create_parents === false) statSync(onDisk(dirname(real)));
     const checked = mode === "overwrite" && args.validate !== false && !isBase64(args.encoding);
     // The check may take a while, so the file is looked at after it.
     const { text: content, fixes } = checked ? await validated(path, args.content, job) : { text: args.content };
+    const exists = mustBeWritable(real) !== undefined;
     await mustBeUnchanged(real, args.expected_sha256, job);
     if (mode === "append" && exists) return { path, ...(await append(real, args, job)) };
     const byLines = mode === "insert" || mode === "replace_lines";
