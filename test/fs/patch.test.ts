@@ -59,10 +59,10 @@ test("what git prints is applied as git would apply it", async ({ box }) => {
 test("a copy is of the file as its commit found it, in each commit of a series", async ({ box }) => {
   const content = await box.sh(`git init -q 2>/dev/null; git config user.name t; git config user.email t@example.org
     save() { git add -A; git commit -qm "$1"; }
-    seq 20 > a; save one
+    seq 20 > a; seq 500 900 > z; save one
     cp a b; sed -i s/^2$/TWO/ a; sed -i s/^3$/THREE/ b; save two
-    cp a c; sed -i s/^9$/NINE/ a; save three
-    git tag three; git reset -q --hard HEAD~2; git format-patch -C --stdout HEAD..three`);
+    mv z y; cp a z; sed -i s/^9$/NINE/ a; save three
+    git tag three; git reset -q --hard HEAD~2; git format-patch -B -C --stdout HEAD..three`);
   expect(content.match(/^copy from a$/gm)).toHaveLength(2);
   expect(await box.fs("patch", { content })).toMatchObject({ success: true });
   expect(await box.sh("git add -A; git diff --cached three")).toBe("");

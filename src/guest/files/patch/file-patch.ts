@@ -7,6 +7,8 @@ export interface FilePatch {
   /** What differing names mean. Left out, they are two names for one file, as in `diff -u a.orig a`. */
   relation?: "move" | "copy";
   mode?: number;
+  /** Which of a series of git's commits it belongs to. */
+  commit?: number;
   hunks: PatchHunk[];
 }
 

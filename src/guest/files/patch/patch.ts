@@ -20,10 +20,11 @@ export async function patch({ content, dry_run }: Args<"content">, job: ChangeJo
   const paths = new Set(steps.flatMap(({ source, target }) => [source ?? [], target ?? []].flat()));
   const revisions = await job.changing(dry_run ? [] : [...paths], async () => {
     const plan: Plan = new Map();
+    const originals: Originals = new Map();
     const made: Revision[] = [];
     let held = 0;
     for (const step of steps) {
-      const revision = await rehearse(step, plan, job);
+      const revision = await rehearse(step, plan, originals, job);
       made.push(revision);
       held += revision.before.length;
       if (held > 2 ** 20 && held > 2 * mostToHold()) {
@@ -48,6 +49,9 @@ type Step = FilePatch & { source?: string; target?: string };
 
 /** What each real path is to hold; nothing, if it is to go. */
 type Plan = Map<string, Draft | undefined>;
+
+/** Each file as a commit found it, which is what a copy in that commit is of. */
+type Originals = Map<`${FilePatch["commit"]} ${string}`, Draft>;
 
 type Draft = Pick<Document, "text" | "encode"> & { mode?: number; hasBom?: boolean };
 
@@ -76,10 +80,12 @@ function resolve(part: FilePatch, { context }: Job): Step {
   return { ...part, from, to, source: from && real(from), target: to && real(to) };
 }
 
-async function rehearse(step: Step, plan: Plan, job: Job): Promise<Revision> {
+async function rehearse(step: Step, plan: Plan, originals: Originals, job: Job): Promise<Revision> {
   const { from, to, source, target, hunks } = step;
   const entryAt = (path: string) => lstatSync(onDisk(path), { throwIfNoEntry: false });
-  if (source && plan.has(source) && !plan.get(source)) {
+  const key = `${step.commit} ${source}` as const;
+  const original = step.relation === "copy" ? originals.get(key) : undefined;
+  if (source && !original && plan.has(source) && !plan.get(source)) {
     throw new BerthError("NOT_FOUND", `An earlier part of the patch removes ${from}.`, { hint: "Use its new name." });
   }
   if (source && !plan.has(source)) {
@@ -98,7 +104,10 @@ async function rehearse(step: Step, plan: Plan, job: Job): Promise<Revision> {
       hint: "Nothing was changed. Update it, or delete it first.",
     });
   }
-  const old: Draft = source ? (plan.get(source) ?? (await load(step, source))) : { text: "", encode: Buffer.from };
+  const old: Draft = source
+    ? (original ?? plan.get(source) ?? (await load(step, source)))
+    : { text: "", encode: Buffer.from };
+  if (!originals.has(key)) originals.set(key, old);
   // A tool that made the patch saw the BOM as part of the first line.
   const unmarked = hunks.map((hunk) => ({
     ...hunk,

@@ -3,14 +3,14 @@ import { type FilePatch, linesBefore, malformed, type PatchHunk } from "./file-p
 
 /** Parses the output of `diff -u` or `git diff`. Text around the files' parts, such as a commit message, is skipped. */
 export function parseUnified(lines: string[]): FilePatch[] {
-  const commits: FilePatch[][] = [];
-  let files: FilePatch[] = [];
+  const files: FilePatch[] = [];
   let file: FilePatch | undefined;
   let inGitHeader = false;
+  let commit = 0;
   for (let index = 0; index < lines.length; index++) {
     const line = lines[index] as string;
     if (line.startsWith("diff --git ")) {
-      file = { ...withoutPrefixes(...gitNames(line.slice(11))), hunks: [] };
+      file = { ...withoutPrefixes(...gitNames(line.slice(11))), commit, hunks: [] };
       files.push(file);
       inGitHeader = true;
     } else if (opensFile(lines, index)) {
@@ -26,23 +26,12 @@ export function parseUnified(lines: string[]): FilePatch[] {
       [index, inGitHeader] = [end - 1, false];
     } else if (/^(?:GIT binary patch|Binary files .* differ)$/.test(line) && (!inGitHeader || file?.to)) {
       throw malformed(index, "is about a binary file, which needs write with encoding base64");
-    } else if (/^(?:From|commit) [0-9a-f]{40}/.test(line)) {
-      commits.push(files);
-      [files, file, inGitHeader] = [[], undefined, false];
     } else if (line === "-- ") [file, inGitHeader] = [undefined, false];
+    else if (/^(?:From|commit) [0-9a-f]{40}/.test(line)) commit++;
     else if (file && inGitHeader) readGitHeader(file, line, index);
     else if (file && /^[+-]/.test(line)) throw malformed(index, "is outside any hunk: a line before it lacks its sign");
   }
-  return [...commits, files].flatMap(copiesFirst);
-}
-
-/** A copy is of its source as the commit found it, so it goes ahead of any other part about that file. */
-function copiesFirst(commit: FilePatch[]): FilePatch[] {
-  const firstAbout = new Map(commit.map(({ from }, index) => [from, index] as const).reverse());
-  return commit
-    .map((file, index) => ({ file, place: file.relation === "copy" ? Number(firstAbout.get(file.from)) - 0.5 : index }))
-    .sort((a, b) => a.place - b.place)
-    .map(({ file }) => file);
+  return files;
 }
 
 function opensFile(lines: string[], index: number): boolean {
