@@ -107,6 +107,8 @@ test("a built-in whose name a cell has taken still serves Node and libraries", a
   expect((await session.js("URL = 1")).error.type).toBe("TypeError");
   await session.js('let URL = "data:,again"');
   expect((await session.js("await get()")).result).toBe("again");
+  const once = "function once() { once = () => 2; return URL && 1 } [once(), once()]";
+  expect((await session.js(once)).result).toEqual([1, 2]);
   const { traceback } = (await session.js("function bad() {\n  return URL.a.b;\n}\nbad()")).error;
   expect(traceback.match(/(?<=cell-\d+:)\d+/g)).toEqual(["2", "4"]);
 });

@@ -1,19 +1,33 @@
 import { builtinModules } from "node:module";
 
-/** The globals that libraries count on, and Node itself. A module such as `fs` is a global only in this process. */
+/** Scripts declare these as a matter of course: they are either no globals elsewhere, or get what they held. */
+const HARMLESS = [...builtinModules, "performance", "require", "__dirname", "__filename"];
+
+/** The globals that libraries count on, and Node itself. */
 const BUILT_IN = new Set([
-  ...Object.getOwnPropertyNames(globalThis).filter((name) => !builtinModules.includes(name) && !name.startsWith("__")),
-  ...["console", "crypto", "process"],
+  ...Object.getOwnPropertyNames(globalThis).filter((name) => !HARMLESS.includes(name)),
+  ...["console", "process"],
 ]);
+
+/** The global through which a cell reaches the built-ins' names that cells have taken. */
+export const SHADOWS = "__shadows";
+
+export function isBuiltIn(name: string): boolean {
+  return BUILT_IN.has(name);
+}
 
 /** The top-level names of cells. They are globals, except that a built-in's name hides it from cells alone. */
 export class Names {
-  /** A cell reaches these through `with`, which is slow, and so only if it mentions one. */
-  readonly shadows: Record<string, unknown> = Object.create(null);
+  private readonly shadows: Record<string, unknown> = Object.create(null);
 
-  /** Whether code that declares these names must look in `shadows`. */
+  constructor() {
+    Object.defineProperty(globalThis, SHADOWS, { value: this.shadows });
+  }
+
+  /** Whether code that declares these names must look in the shadows. That takes `with`, which is slow. */
   needsShadows(code: string, declared: string[]): boolean {
-    return declared.some((name) => BUILT_IN.has(name)) || Object.keys(this.shadows).some((name) => code.includes(name));
+    const mentions = (name: string): boolean => new RegExp(`\\b${name}\\b`).test(code);
+    return declared.some(isBuiltIn) || Object.keys(this.shadows).some(mentions);
   }
 
   /** Makes each name a plain variable, whatever an earlier cell made it. */
@@ -33,7 +47,7 @@ export class Names {
   }
 
   private homeOf(name: string): object {
-    return BUILT_IN.has(name) ? this.shadows : globalThis;
+    return isBuiltIn(name) ? this.shadows : globalThis;
   }
 }
 

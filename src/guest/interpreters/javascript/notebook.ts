@@ -49,8 +49,7 @@ export class Notebook {
     }
     try {
       this.names.declare(rewritten.names);
-      const given = script.runInThisContext({ displayErrors: false });
-      const returned = await (rewritten.shadowed ? given(this.names.shadows) : given).call(globalThis, cell);
+      const returned = await script.runInThisContext({ displayErrors: false }).call(globalThis, cell);
       if (returned !== undefined) cell.yields(returned);
       if (!cell.result) return {};
       const { value } = cell.result;

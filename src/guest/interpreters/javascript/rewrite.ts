@@ -8,7 +8,7 @@ import {
   type VariableDeclaration,
 } from "acorn";
 import { base, recursive } from "acorn-walk";
-import type { Names } from "./names.ts";
+import { isBuiltIn, type Names, SHADOWS } from "./names.ts";
 
 /**
  * Turns a cell into a script that gives an async function of a Cell, one line further down than the user wrote it.
@@ -21,24 +21,19 @@ export function rewriteCell(source: string, filename: string, names: Names): Rew
   for (const statement of program.body) cell.topLevel(statement);
   cell.nested(program);
   cell.result(program.body.at(-1));
-  const strict = program.body.some((one) => "directive" in one && one.directive === "use strict");
-  const shadowed = names.needsShadows(code, cell.names);
   // Functions are hoisted by a script of their own, so that they call each other by their global names.
-  const functions = cell.functions(strict || shadowed);
-  const hoisted = JSON.stringify(`${strict ? '"use strict";' : ""}${functions}\n//# sourceURL=${filename}`);
-  const hoist = functions && `${shadowed ? "eval" : "(0,eval)"}(${hoisted});`;
-  const body = `(async function(__cell){\n${cell.body()}\n})`;
-  const script = shadowed ? `(function(__shadows){with(__shadows){${hoist}return${body}}})` : hoist + body;
+  const functions = cell.functions(program.body.some((one) => "directive" in one && one.directive === "use strict"));
+  const hoist = functions && `eval(${JSON.stringify(`${functions}\n//# sourceURL=${filename}`)});`;
+  const plain = `${hoist}(async function(__cell){\n${cell.body()}\n})`;
+  const script = names.needsShadows(code, cell.names) ? `with(${SHADOWS}){${plain}}` : plain;
   // The comment makes the text unique: V8 files scripts by their text, and is slower to compile one that comes often.
-  return { source: `${script}//${filename}`, names: cell.names, shadowed };
+  return { source: `${script}//${filename}`, names: cell.names };
 }
 
 export interface Rewritten {
   source: string;
   /** The globals to declare before it runs. */
   names: string[];
-  /** The script then gives a function of the names' `shadows`, and that gives the cell's. */
-  shadowed: boolean;
 }
 
 function parseCell(source: string): { code: string; program: Program } {
@@ -145,12 +140,13 @@ class Rewrite {
     return text + this.code.slice(position);
   }
 
-  /** The top-level functions alone, each on its own line. Where a declaration would make no global, they are `assigned`. */
-  functions(assigned: boolean): string {
+  /** The top-level functions alone, each on its own line. One is assigned where its declaration would make no global, or must not. */
+  functions(strict: boolean): string {
     const texts = this.hoisted.map(({ id, start, end }, index) => {
       const gap = this.lineBreaks(this.hoisted[index - 1]?.end ?? 0, start);
       const text = this.code.slice(start, end);
-      return gap + (assigned ? `${id.name}=${text};` : text);
+      const opening = strict && index === 0 ? '"use strict";' : "";
+      return gap + opening + (strict || isBuiltIn(id.name) ? `${id.name}=${text};` : text);
     });
     return texts.join("");
   }
