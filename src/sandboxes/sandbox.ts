@@ -94,8 +94,10 @@ export class Sandbox extends StoredSandbox {
   adopt(): Promise<void> {
     return this.transition(async () => {
       if (this.link || this.record.state !== "running") return;
-      const halt = async (reason: string): Promise<void> =>
-        Date.now() - this.stopFailedAt < RETRY_STOP_MS ? undefined : this.halt(reason);
+      const halt = async (reason: string): Promise<void> => {
+        if (Date.now() - this.stopFailedAt < RETRY_STOP_MS) this.admitted = true;
+        else await this.halt(reason);
+      };
       if (this.record.reach !== reachOf(this.profile)) return halt("its profile's mounts or network changed");
       await this.reconcile(halt);
       this.catchUp();

@@ -35,6 +35,8 @@ export const DRAFT = ".berth-restoring";
 export class Survey {
   visits = 0;
   sawHardLink = false;
+  /** How many it has sent. */
+  private chunks = 0;
   private readonly entries = new Map<string, Entry>();
   private readonly children = new Map<string, Set<string>>();
   /** Files that were read so soon after a change that another could leave their stamp the same. */
@@ -68,6 +70,7 @@ export class Survey {
     if (++this.visits % 32 === 0) await visit.pace();
     if (isDraft(path) || path.endsWith(`/${DRAFT}`)) return;
     const old = this.entries.get(path);
+    const { chunks } = this;
     let stats: Stats | undefined;
     let now: Pick<Reported, "entry" | "extends">;
     let changedAt: number | undefined;
@@ -94,8 +97,8 @@ export class Survey {
     const entry = now.entry as Entry;
     if (entry.type === "unkept") await this.forgetBelow(path, visit);
     this.set(path, entry);
-    // Chunks must be followed by their record, even those of a file that changed back while it was read.
-    if (identity(entry) !== identity(old) || (entry.type === "file" && !now.extends)) {
+    // Chunks must be followed by a record, even those of a file that failed, or changed back, while it was read.
+    if (identity(entry) !== identity(old) || this.chunks > chunks) {
       const linked = stats.isFile() && stats.nlink > 1;
       this.sawHardLink ||= linked;
       const told = entry.type === "file" && this.unsettled.has(path) ? { ...entry, stamp: undefined } : entry;
@@ -125,7 +128,11 @@ export class Survey {
     if (!stats.isFile()) return unkept("special");
     const version = `${stats.size}:${stats.mtimeMs}`;
     if (stats.size > MAX_FILE) return unkept("large", version);
-    return (await readContents(path, stats, old, visit)) ?? unkept("unreadable", version);
+    const send: Visit["send"] = (chunk) => {
+      this.chunks++;
+      return visit.send(chunk);
+    };
+    return (await readContents(path, stats, old, { ...visit, send })) ?? unkept("unreadable", version);
   }
 
   private async enter(folder: string, stats: Stats, visit: Visit): Promise<void> {

@@ -87,7 +87,9 @@ class Notebook:
         except BaseException as error:  # noqa: BLE001 - Whatever a cell raises is its result.
             self.running = 0
             if os.getpid() != self.pid:
-                os._exit(exit_status(error))
+                status = exit_status(error)
+                self.streams.flush()
+                os._exit(status)
             if isinstance(error, SystemExit) and error.code in (0, None):
                 self.notices.append("The code exited with status 0; the interpreter and its variables remain.")
             else:
