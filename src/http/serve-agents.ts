@@ -14,8 +14,15 @@ import { requireToken } from "./token.ts";
 
 const HOST = "127.0.0.1";
 
+export interface AgentServer {
+  url: string;
+  /** Ends the calls of a token that have no answer yet. */
+  cancelCalls(token: string): Promise<void>;
+  close(): Promise<void>;
+}
+
 /** Serves an eval's agents on a free port. There is no admin, and no API through which one could remove its sandbox. */
-export async function serveAgents(gateway: Gateway): Promise<{ url: string; close(): Promise<void> }> {
+export async function serveAgents(gateway: Gateway): Promise<AgentServer> {
   const { server, url } = await listen(HOST, 0);
   gateway.outside.ownPort = (server.address() as AddressInfo).port;
   const endpoint = new McpEndpoint(gateway);
@@ -26,6 +33,7 @@ export async function serveAgents(gateway: Gateway): Promise<{ url: string; clos
   server.on("request", getRequestListener(app.fetch));
   return {
     url: `${url}/mcp`,
+    cancelCalls: (id) => endpoint.cancellations.cancelAll(id),
     async close() {
       server.close().closeAllConnections();
       await endpoint.close();

@@ -28,8 +28,8 @@ const MODERN_RESULT = { resultType: "complete", _meta: { [SERVER_INFO_META_KEY]:
 
 /** MCP over Streamable HTTP: the 2025 revisions, with sessions, and 2026-07-28, without. */
 export class McpEndpoint {
+  readonly cancellations = new Cancellations();
   private readonly sessions: Sessions;
-  private readonly cancellations = new Cancellations();
   private readonly modern = createMcpHandler(
     ({ authInfo }) => createServer(this.gateway, authInfo?.extra?.connection as Connection),
     { legacy: "reject" },

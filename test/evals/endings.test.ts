@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { docker } from "../fixtures/gateway.ts";
-import { OBEDIENT, suiteOf, task } from "./suite.ts";
+import { OBEDIENT, passIf, suiteOf, task } from "./suite.ts";
 
 /** It ignores a request to end, and has a child. */
 const HANG = `box "touch /tmp/done; sleep 600 &"; trap "" TERM; sleep 600 & echo "$$ $! $PWD" > $ROOT/a; mv $ROOT/a $ROOT/hanging; wait`;
@@ -40,6 +40,24 @@ test("an agent that hangs is ended at its timeout with all that it started, and 
   await expect.poll(() => leftOf(suite)).toEqual([]);
   const [kept] = await images();
   await docker.getImage(kept.Id).remove();
+});
+
+test("a call that has no answer at the agent's timeout does no more work", SLOW, async () => {
+  const wait = "until [ -e /tmp/go ]; do sleep 0.05; done; touch /tmp/late";
+  using suite = suiteOf({
+    late: task({
+      "instruction.md": `box "${wait}"`,
+      "tests/test.sh": `touch /tmp/go; sleep 1; ${passIf("[ -e /tmp/late ]")}`,
+      toml: "[agent]\ntimeout_sec = 3",
+    }),
+  });
+  expect((await suite.run(OBEDIENT)).trials.late.status).toBe("failed");
+});
+
+test("an agent that deletes its working directory fails, and is no error", SLOW, async () => {
+  const files = { "environment/Dockerfile": "FROM berth/node\nUSER root\nWORKDIR /app" };
+  using suite = suiteOf({ gone: task({ ...files, "instruction.md": 'box "cd /; rm -r /app"' }) });
+  expect((await suite.run(OBEDIENT)).trials.gone.status).toBe("failed");
 });
 
 test("Ctrl-C leaves nothing, and the same command goes on from there", SLOW, async () => {

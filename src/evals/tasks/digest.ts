@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
+import { utf8Names } from "../../wire/archive/names.ts";
 
 /** A hash of the names, modes and contents of those of these files and folders that `root` holds. */
 export async function digestOf(root: string, entries: string[]): Promise<string> {
@@ -13,7 +14,7 @@ export async function digestOf(root: string, entries: string[]): Promise<string>
     if (stats.isFile()) for await (const chunk of createReadStream(path)) hash.update(chunk);
     // An entry itself may be a link to a folder that tasks share.
     if (stats.isDirectory() || (entries.includes(name) && existsSync(`${path}/`)))
-      for (const child of readdirSync(path).sort()) await add(`${name}/${child}`);
+      for (const child of readdirSync(path, "buffer").map(utf8Names.nameOf).sort()) await add(`${name}/${child}`);
   };
   for (const name of entries) if (existsSync(join(root, name))) await add(name);
   return hash.digest("hex");

@@ -19,8 +19,8 @@ export async function openAgent(
   const nothing = async (): Promise<void> => {};
   if (typeof choice === "string") return { work: choice === "oracle" ? oracle : nothing, close: nothing };
   const { serveAgents } = await import("../../http/serve-agents.ts");
-  const { url, close } = await serveAgents(gateway);
-  return { work: (stage) => runHostAgent(stage, choice.command, url), close };
+  const server = await serveAgents(gateway);
+  return { work: (stage) => runHostAgent(stage, choice.command, server), close: server.close };
 }
 
 async function oracle(stage: Stage): Promise<void> {

@@ -53,7 +53,7 @@ export async function grade(
 async function readRewards(stage: Stage, user?: string): Promise<{ json?: string; txt?: string }> {
   const mark = "\u001e";
   const command = `for type in json txt; do
-  if [[ -f /logs/verifier/reward.$type ]]; then printf '\\036%s:' $type; ${KIT}/bin/cat /logs/verifier/reward.$type || exit; fi
+  if [[ -f /logs/verifier/reward.$type ]]; then : </logs/verifier/reward.$type || exit; printf '\\036%s:' $type; ${KIT}/bin/cat /logs/verifier/reward.$type || exit; fi
 done`;
   const parts = (await mustRun(stage, "read the reward", { command, user })).split(mark);
   const part = (type: string): string | undefined =>

@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { AgentServer } from "../../http/serve-agents.ts";
 import { BerthError } from "../../wire/errors.ts";
 import { TRIAL_FILES } from "../out-folder.ts";
 import { runOnHost } from "./host-command.ts";
@@ -10,7 +11,7 @@ import { RUNNER, type Stage } from "./stage.ts";
 const MAX_INSTRUCTION = 127 * 1024;
 
 /** Runs the agent that is a command on this machine. It reaches its sandbox at `url`, with a token that ends with it. */
-export async function runHostAgent(stage: Stage, command: string, url: string): Promise<void> {
+export async function runHostAgent(stage: Stage, command: string, { url, cancelCalls }: AgentServer): Promise<void> {
   const { gateway, leftovers, signal } = stage.setting;
   const { task, folder, notes } = stage.trial;
   if (Buffer.byteLength(task.instruction) > MAX_INSTRUCTION)
@@ -45,6 +46,7 @@ export async function runHostAgent(stage: Stage, command: string, url: string): 
     else if (failure) throw neverBegan(failure, log);
   } finally {
     gateway.tokens.revoke(id);
+    await cancelCalls(id);
     await leftovers.remove(scratch);
   }
 }

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Gateway } from "../../gateway.ts";
 import type { Workshop } from "../../runtime/workshop.ts";
+import { fsTool } from "../../tools/fs.ts";
 import { asBerthError } from "../../wire/errors.ts";
 import type { Images } from "../images.ts";
 import type { Leftovers } from "../leftovers.ts";
@@ -55,6 +56,8 @@ export async function runTrial(
     const start = await stage.sandbox.use(() => stage.sandbox.log.calls);
     await setting.agent(stage);
     await keepDiff(stage, start);
+    // An agent that has deleted it is to be graded all the same, and every script starts there.
+    await stage.call(fsTool, { action: "mkdir", path: stage.workdir });
     await gatherArtifacts(stage);
     const grading = separate ? await open(separate) : stage;
     if (separate) {
