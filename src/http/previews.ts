@@ -6,6 +6,7 @@ import type { Preview } from "../network/previews.ts";
 import { relay } from "../network/relay.ts";
 import type { Caller } from "../tenants/caller.ts";
 import { BerthError } from "../wire/errors.ts";
+import { STALLED_MS } from "./body.ts";
 import { letInByUrl, recordRefusal, tokenIn } from "./token.ts";
 
 /** Whether this is a token that the gateway takes. */
@@ -33,6 +34,10 @@ export function servePreviews(gateway: Gateway, isOurs: IsOurs, next: RequestLis
         throw error;
       }
       try {
+        // Behind a body that the server does not read, a client's leaving cannot be seen.
+        const { socket } = request;
+        socket.setTimeout(STALLED_MS);
+        request.once("end", () => socket.setTimeout(0));
         const headers = await inward(request, preview, isOurs);
         await relay(request, response, {
           upstream: await visits.connect(caller, sandbox, preview.port),

@@ -23,6 +23,7 @@ export interface Relay {
   filter?: Transform;
 }
 
+const LAST_WORDS_MS = 1000;
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade|expect|http2-settings)$/;
 
 /** Passes one HTTP request on and its response back, streaming both. A WebSocket goes on until either side ends it. */
@@ -35,6 +36,8 @@ export async function relay(request: IncomingMessage, response: ServerResponse, 
   const client = request.socket;
   const hangUp = (): void => void upstream.destroy();
   client.once("close", hangUp);
+  // A WebSocket has no half-close: a client that ends its side has left, whether or not the server notices.
+  if (webSocket) client.once("end", () => setTimeout(() => client.destroy(), LAST_WORDS_MS).unref());
   try {
     if (client.destroyed) return;
     const outgoing = send({
@@ -65,7 +68,12 @@ export async function relay(request: IncomingMessage, response: ServerResponse, 
     response.writeHead(answer.statusCode ?? 502, answered);
     // A stream of events may stay silent for long.
     if (!answered["content-length"]) response.flushHeaders();
-    await pipeline([answer, ...(filter ? [filter] : []), response]);
+    // With no length or chunks of its own, a body that was cut off looks whole but for its connection's error.
+    const framed = "content-length" in answer.headers || "transfer-encoding" in answer.headers;
+    await pipeline([answer, ...(filter ? [filter] : []), response], { end: framed });
+    if (framed) return;
+    if (upstream.errored) throw upstream.errored;
+    response.end();
   } finally {
     client.off("close", hangUp);
     hangUp();

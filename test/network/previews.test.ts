@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { request } from "node:http";
+import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { expect } from "vitest";
@@ -95,6 +96,35 @@ test("a preview that cannot be served says why", async ({ gateway, session }) =>
   expect((await visit(gateway, url)).text).toContain("not running");
   await session.sandbox("destroy");
   expect((await visit(gateway, url)).status).toBe(404);
+});
+
+test("a visit ends when its client has left, though the server holds on", async ({ gateway, session }) => {
+  const server =
+    'require("net").createServer({ allowHalfOpen: true }, (socket) => socket.once("data", (head) => /101/.test(head) && socket.write("HTTP/1.1 101 OK\\r\\nUpgrade: websocket\\r\\nConnection: Upgrade\\r\\n\\r\\n"))).listen(7000, () => console.log("up"))';
+  await session.sh(`node -e "$server" > up & until [ -s up ]; do sleep 0.05; done`, { env: { server } });
+  const { host } = new URL((await session.sandbox("expose", { port: 7000 })).url);
+  for (const path of ["/silent", "/switch-101"]) {
+    const client = connect({ port: new URL(gateway.url).port, host: "127.0.0.1" })
+      .on("error", () => {})
+      .resume();
+    client.end(`GET ${path} HTTP/1.1\r\nHost: ${host}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n`);
+  }
+  const visits = () =>
+    gateway.events(session.id).filter(({ type, tool }) => type === "call.finished" && tool === "preview");
+  await expect.poll(visits).toMatchObject([{ result: { requests: 2 } }]);
+});
+
+test("an answer that ends with its connection is not whole if the sandbox stops", async ({ gateway, session }) => {
+  const server =
+    'require("net").createServer((socket) => socket.once("data", (head) => socket[/whole/.test(head) ? "end" : "write"]("HTTP/1.0 200 OK\\r\\n\\r\\npart"))).listen(7000, () => console.log("up"))';
+  await session.sh(`node -e "$server" > up & until [ -s up ]; do sleep 0.05; done`, { env: { server } });
+  const { url } = await session.sandbox("expose", { port: 7000 });
+  expect((await visit(gateway, `${url}whole`)).text).toBe("part");
+  const [response] = await once(
+    request(gateway.url, { headers: { host: new URL(url).host }, agent: false }).end(),
+    "response",
+  );
+  await Promise.all([expect(text(response)).rejects.toThrow("aborted"), session.sandbox("stop")]);
 });
 
 test("an open WebSocket does not keep the gateway from stopping", async () => {
