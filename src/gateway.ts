@@ -96,7 +96,7 @@ export async function createGateway(environment: Environment, kind: "server" | "
   const refusals = new Refusals(config.audit ? folder.path : undefined, logger, metrics);
   const callRates = new CallRates(config);
   const sandboxes = new Sandboxes(
-    { config, folder, records, containers, outside, logger, processInstance, metrics, refusals, callRates },
+    { config, folder, records, containers, outside, logger, isServer, processInstance, metrics, refusals, callRates },
     new Snapshots(folder.path, runtime, config),
     pool,
   );

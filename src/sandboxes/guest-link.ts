@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Duplex } from "node:stream";
+import { atMost } from "../wire/at-most.ts";
 import { Channel } from "../wire/channel.ts";
 import { checked } from "../wire/checked.ts";
 import { BerthError } from "../wire/errors.ts";
@@ -62,6 +63,7 @@ export class GuestLink implements Guest {
   private diskFree?: number;
   private channel?: Channel;
   private readonly pending = new Map<string, Pending>();
+  private readonly uploads = new Set<Stream>();
   private readonly prefix = randomBytes(6).toString("base64url");
   private count = 0;
   private acks: string[] = [];
@@ -140,7 +142,19 @@ export class GuestLink implements Guest {
 
   open(kind: string, params: unknown, { unhurried = false } = {}): Stream {
     if (!this.channel) throw interrupted("The connection to the sandbox dropped");
-    return this.channel.open({ kind, params } satisfies StreamHeader, () => unhurried && this.pending.size === 0);
+    const stream = this.channel.open(
+      { kind, params } satisfies StreamHeader,
+      () => unhurried && this.pending.size === 0,
+    );
+    if (kind === "upload") this.uploads.add(stream.once("close", () => this.uploads.delete(stream)));
+    return stream;
+  }
+
+  /** For when the guest is about to be killed, and could not then remove what it has of them. */
+  async cutUploads(): Promise<void> {
+    if (this.uploads.size === 0) return;
+    for (const stream of this.uploads) stream.destroy(interrupted("The sandbox was stopped"));
+    await atMost(PING_MS, this.ping());
   }
 
   configure(settings: GuestSettings): void {

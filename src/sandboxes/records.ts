@@ -30,6 +30,8 @@ export interface SandboxRecord {
   shared?: boolean;
   /** It belongs to one process, and its container removes itself when it stops. */
   ephemeral?: boolean;
+  /** It was last run by a process other than the server, which the next such process may want to go on with. */
+  private?: boolean;
   /** What its container starts from. */
   snapshot?: string;
   /** The bytes of the data folder that hold its files while it is stopped. */

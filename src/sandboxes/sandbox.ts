@@ -108,6 +108,7 @@ export class Sandbox extends StoredSandbox {
   stop(reason: string, unless?: () => boolean): Promise<void> {
     return this.transition(async () => {
       if (this.record.state !== "running" || unless?.()) return;
+      await this.link?.cutUploads();
       await this.history?.settle();
       if (!unless?.()) await this.halt(reason);
     });
@@ -117,6 +118,7 @@ export class Sandbox extends StoredSandbox {
   remove(state: "removed" | "destroyed", reason: string, unless?: () => boolean): Promise<void> {
     return this.transition(async () => {
       if (this.record.state === "destroyed" || unless?.()) return;
+      await this.link?.cutUploads();
       await this.history?.settle();
       const warm = await this.takeWarm();
       warm?.close();
@@ -173,7 +175,7 @@ export class Sandbox extends StoredSandbox {
       this.link = link;
       // A workspace has been copied out of its snapshot, while a whole file system goes on resting on it.
       const snapshot = this.services.containers.runtime.keeps === "files" ? this.record.snapshot : undefined;
-      this.become("running", undefined, { boot: link.boot, reach: reachOf(this.profile), snapshot });
+      this.become("running", undefined, { boot: link.boot, reach: reachOf(this.profile), snapshot, ...this.ownership });
       return link;
     } finally {
       this.admitted = this.connected;
@@ -213,6 +215,10 @@ export class Sandbox extends StoredSandbox {
     return { id, tenant, snapshot, ephemeral, instance, profile: this.profile };
   }
 
+  private get ownership(): Pick<SandboxRecord, "private"> {
+    return { private: !this.services.isServer || undefined };
+  }
+
   private tellWhatIsKept(): void {
     if (this.services.containers.runtime.keeps === "files") return;
     this.notify(
@@ -236,6 +242,7 @@ export class Sandbox extends StoredSandbox {
     }
     this.admitted = true;
     this.disk.meter.watch();
+    if (this.record.private !== this.ownership.private) this.update(this.ownership);
     this.note("sandbox.adopted");
     if (this.link.boot !== this.record.boot) this.listener.replaced();
   }

@@ -22,6 +22,7 @@ export interface SandboxServices {
   metrics: Metrics;
   refusals: Refusals;
   callRates: CallRates;
+  isServer: boolean;
   /** The label of the containers that end with this process. */
   processInstance: string;
   /** Resolves once one more sandbox may run, or throws why not. */

@@ -74,13 +74,19 @@ export class Upkeep {
 
   private async tendRunning(sandbox: Sandbox): Promise<void> {
     const { ephemeral, shared, name, abandoned, last_used } = sandbox.record;
-    if (!sandbox.connected) return ephemeral ? sandbox.remove("removed", "its Berth process ended") : sandbox.adopt();
+    if (!sandbox.connected)
+      return ephemeral ? sandbox.remove("removed", "its Berth process ended") : this.adopt(sandbox);
     const stored = Date.parse(last_used);
     if (sandbox.usedAt > stored && Date.now() - stored > LAST_USED_MS) await sandbox.use(() => sandbox.update({}));
     const { idle_timeout } = this.timesOf(sandbox);
     const unwanted = abandoned && !shared && name === undefined;
     const seconds = unwanted ? Math.min(idle_timeout, this.options.config.ended_session_timeout) : idle_timeout;
     await stopIfIdle(sandbox, seconds * 1000, `it was idle for ${seconds} s`);
+  }
+
+  /** To take a stdio client's sandbox would lock that client out. Left alone, it stops itself. */
+  private async adopt(sandbox: Sandbox): Promise<void> {
+    if (!sandbox.record.private || (await this.options.runtime.state(sandbox.id)) !== "running") await sandbox.adopt();
   }
 
   private async removeStopped(sandbox: Sandbox, reason: string): Promise<void> {

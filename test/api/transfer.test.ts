@@ -160,3 +160,17 @@ test("an upload over a file with two names reaches both, be it longer or shorter
     expect(await box.sh("cat second")).toBe(body);
   }
 });
+
+test("an upload that a stop cuts off leaves nothing", async ({ gateway, session }) => {
+  await session.sh("true");
+  const body = new ReadableStream({ start: (controller) => controller.enqueue(new Uint8Array(1000)) });
+  const route = `/api/sandboxes/${session.id}/files?path=part`;
+  const sent = gateway.fetch(route, { method: "PUT", body, duplex: "half" }).then(
+    ({ ok }) => ok,
+    () => false,
+  );
+  await expect.poll(() => session.sh("ls -A")).toContain(".berth-");
+  await session.sandbox("stop");
+  expect(await sent).toBe(false);
+  expect(await session.sh("ls -A")).toBe("");
+});

@@ -50,3 +50,14 @@ test("a named sandbox outlives its process, and serves one process at a time", a
   expect(await second.run("cat a")).toMatchObject({ sandbox: first.id, output: "kept\n", call: 2 });
   expect((await gateway.cli(["audit", "verify", "mine"])).code).toBe(0);
 });
+
+test("a server leaves a named sandbox to the next process, and sees it stop itself", async ({ gateway }) => {
+  const first = await stdio(gateway, "--sandbox", "left");
+  await first.sh("true");
+  await first.client.close();
+  // A list has the server read its records again.
+  const state = async () =>
+    (await (await gateway.fetch("/api/sandboxes")).json()).sandboxes.find(({ id }) => id === first.id).state;
+  await expect.poll(state, { timeout: 45_000 }).toBe("stopped");
+  expect(gateway.events(first.id).map(({ type }) => type)).not.toContain("sandbox.adopted");
+});
