@@ -50,6 +50,15 @@ export function realPath(path: string): string {
   return target === undefined ? entry : realPath(follow(dirname(entry), target));
 }
 
+/** Whether a folder is at this very path, with no link on the way to it. */
+export function isRealFolder(path: string): boolean {
+  try {
+    return nameOf(realpathSync.native(onDisk(`${path}/`), "buffer")) === path;
+  } catch {
+    return false;
+  }
+}
+
 /** Like `realPath`, but a link at the very end is the thing meant. */
 export function realEntry(path: string): string {
   return join(realPath(dirname(path)), basename(path));

@@ -1,5 +1,5 @@
 import { dirname } from "node:path/posix";
-import { identity, type NotRestored, unkeptReasons } from "../wire/changes.ts";
+import { identity, lastingReasons, type NotRestored, unkeptReasons } from "../wire/changes.ts";
 import { byPath, type Change, netChanges, type Step, type Stored, type Timeline } from "./timeline.ts";
 
 /** How to get from the present to a wanted state. */
@@ -80,7 +80,7 @@ function planFor(tree: Map<string, Stored>, wanted: Wanted): Omit<Plan, "conflic
     const inTheWay = before?.type === "folder" && after?.type !== "folder" && needed.has(path);
     if (inTheWay || (after && !hasFolder)) {
       planned.delete(path);
-      left.push({ path, reason: inTheWay ? "it holds files that stay" : "its folder cannot be put back" });
+      left.push({ path, reason: inTheWay ? lastingReasons.holdsFiles : lastingReasons.noFolder });
       if (after && above?.type !== "unkept") blocked.push(path);
     } else changes.push(change);
   }

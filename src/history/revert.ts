@@ -1,3 +1,4 @@
+import { lastingReasons, type NotRestored } from "../wire/changes.ts";
 import { BerthError } from "../wire/errors.ts";
 import type { Guest } from "../wire/guest.ts";
 import type { ToolOutput } from "../wire/output.ts";
@@ -124,16 +125,23 @@ function refuseIfUnsafe(
 
 async function carryOut({ guest, call }: Revert, store: Store, plan: Plan): Promise<ToolOutput> {
   const { workspace = "/" } = store.timeline;
-  const failed = await putBack(guest, plan.changes, store.blobs, call);
-  const failedPaths = new Set(failed.map(({ path }) => path));
-  const done = plan.changes.filter(({ path }) => !failedPaths.has(path));
-  const left = [...failed, ...plan.left].map(({ path }) => path);
+  const refused = await putBack(guest, plan.changes, store.blobs, call);
+  const refusedPaths = new Set(refused.map(({ path }) => path));
+  const done = plan.changes.filter(({ path }) => !refusedPaths.has(path));
+  const failed = refused.filter((one) => !isUnforeseeable(one));
+  const kept = [...plan.left, ...refused.filter(isUnforeseeable)];
+  const left = [...failed, ...kept].map(({ path }) => path);
   const output = {
     ...describeChanges(done, workspace, 10_000),
     not_restored: describePaths(left, workspace),
-    notice: plan.left.length > 0 ? `Not restored: ${explainLeft(plan.left, workspace)}` : undefined,
+    notice: kept.length > 0 ? `Not restored: ${explainLeft(kept, workspace)}` : undefined,
   };
   if (failed.length === 0) return output;
   const message = `Some files could not be put back. ${explainLeft(failed, workspace)}`;
   return { ...output, error: { code: "UNAVAILABLE", message, hint: "Nothing is lost. Mend that, and run it again." } };
+}
+
+/** Outside the workspace, the plan knows neither what lies beside a path nor what lies above it. */
+function isUnforeseeable({ path, reason }: NotRestored): boolean {
+  return isAbsolute(path) && Object.values(lastingReasons).includes(reason);
 }

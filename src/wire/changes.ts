@@ -83,6 +83,9 @@ export interface NotRestored {
   reason: string;
 }
 
+/** Why a path cannot be put back, however often that is tried. */
+export const lastingReasons = { holdsFiles: "it holds files that stay", noFolder: "its folder cannot be put back" };
+
 /** Equal for two entries if going from one to the other is no change. */
 export function identity(entry: Entry | undefined): string {
   if (!entry) return "";

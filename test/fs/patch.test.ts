@@ -14,6 +14,7 @@ test.for([
     unified("@@ -1,2 +1,3 @@\n-a\n+x\n+y\n b"),
     "\xef\xbb\xbfx\r\ny\r\nb\r\n",
   ],
+  ["keeps a CR that it adds with no context", "a\n", unified("@@ -1,0 +2 @@\n+b\r"), "a\nb\r\n"],
   ["keeps bytes that do not decode", "\xe9\na\n", update("-a\n+b"), "\xe9\nb\n"],
   ["may itself have CRLF", "a\nb\n", unified("@@ -1 +1 @@\n-a\n+x").replaceAll("\n", "\r\n"), "x\nb\n"],
   [

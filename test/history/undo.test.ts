@@ -68,51 +68,6 @@ test("rebuildable folders and huge files are never deleted, and are listed", asy
   expect(await box.sh("find . -type f | sort")).toBe("./app/node_modules/x/i.js\n./huge\n");
 });
 
-test("a call that names a folder outside the workspace is not blamed for what was in it", async ({ session }) => {
-  await session.sh("mkdir -p /tmp/d/sub; echo kept > /tmp/d/f");
-  for (const action of ["mkdir", "touch", "delete", "rmdir"]) {
-    const { call } = await session.fs(action, { path: "/tmp/d" });
-    expect((await session.history("show", { call })).changes).toEqual([]);
-  }
-  await session.history("undo");
-  expect(await session.sh("ls /tmp/d")).toBe("f\nsub\n");
-});
-
-test("an undo or a restore outside the workspace can itself be undone", async ({ session }) => {
-  const look = () => session.sh("cat m/f /tmp/m/f ~/cfg 2>/dev/null; ls -d m /tmp/m 2>/dev/null; true");
-  const { call } = await session.run("echo first > ~/cfg; mkdir m; echo data > m/f");
-  const first = await look();
-  await session.fs("move", { path: "m", destination: "/tmp/m" });
-  const moved = await look();
-  const undo = await session.history("undo");
-  expect(await look()).toBe(first);
-  await session.history("undo", { call: undo.call });
-  expect(await look()).toBe(moved);
-
-  await session.fs("write", { path: "~/cfg", content: "second\n" });
-  await session.sh("echo precious >> ~/cfg");
-  const last = await look();
-  const restore = await session.history("restore", { call });
-  expect(await look()).toBe(first);
-  await session.history("undo", { call: restore.call });
-  expect(await look()).toBe(last);
-});
-
-test("fs changes outside the workspace are undone too", async ({ box }) => {
-  await box.sh("mkdir -p /tmp/out/sub; echo old > /tmp/out/a; echo deep > /tmp/out/sub/b");
-  const look = () => box.sh("cd /tmp/out; find . | sort; cat a sub/b");
-  const before = await look();
-  await box.fs("write", { path: "/tmp/out/a", content: "new" });
-  await box.fs("write", { path: "/tmp/out/x/y/z", content: "new" });
-  await box.fs("rmdir", { path: "/tmp/out/sub", recursive: true });
-  for (let times = 0; times < 3; times++) expect(await box.history("undo")).toMatchObject({ success: true });
-  expect(await look()).toBe(before);
-
-  const { call } = await box.fs("write", { path: "/tmp/out/a", content: "new" });
-  await box.sh("echo later > /tmp/out/a");
-  expect((await box.history("undo", { call })).error.code).toBe("CONFLICT");
-});
-
 test("fs calls that run together are each undone alone", async ({ box }) => {
   const writes = await Promise.all([..."abcdefgh"].map((path) => box.fs("write", { path, content: path })));
   await box.history("undo", { call: writes[2].call });

@@ -102,7 +102,13 @@ export class Changes {
     const outside = paths
       .filter((path) => !isWithin(root, path) && !isWithin(path, root) && !/^\/(proc|sys)(\/|$)/.test(path))
       .map((path) => spotOf(path, deep));
-    if (outside.length > 0) await this.withReporter((reporter) => reporter.find(outside));
+    if (outside.length > 0) {
+      await this.withReporter(async (reporter) => {
+        // What a call beside this one has just changed there must not pass for how it was found.
+        await reporter.look();
+        await reporter.find(outside);
+      });
+    }
     this.suspects.claim(call, paths);
     this.suspects.follow(call, outside);
   }

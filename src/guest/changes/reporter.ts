@@ -69,7 +69,8 @@ export class Reporter {
       lineup.blame(path, { ...clues, unseen: touched?.length === 0 && watches.silent });
 
     await this.report(blame, async (visit) => {
-      for (const { path, deep } of lineup.outside) await survey.visit(path, { ...visit, deep });
+      for (const { path, deep } of lineup.outside)
+        await survey.visitOutside(path, { ...visit, deep, blame: lineup.blame });
       survey.sawHardLink = false;
       for (const path of touched ?? []) {
         if (survey.holdsFolderOf(path)) await survey.visit(path, { ...visit, touched: true });
@@ -91,7 +92,7 @@ export class Reporter {
     return this.report(
       () => found,
       async (visit) => {
-        for (const { path, deep } of spots) await this.survey.visit(path, { ...visit, deep });
+        for (const { path, deep } of spots) await this.survey.visitOutside(path, { ...visit, deep });
       },
     );
   }

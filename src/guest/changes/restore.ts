@@ -1,9 +1,16 @@
 import * as fs from "node:fs";
 import { dirname, resolve } from "node:path";
-import { type Entry, type NotRestored, type Order, RecordWriter, readRecords } from "../../wire/changes.ts";
+import {
+  type Entry,
+  lastingReasons,
+  type NotRestored,
+  type Order,
+  RecordWriter,
+  readRecords,
+} from "../../wire/changes.ts";
 import { createPace } from "../../wire/pace.ts";
 import type { Stream } from "../../wire/stream.ts";
-import { onDisk } from "../paths.ts";
+import { isRealFolder, onDisk } from "../paths.ts";
 import { DRAFT, type Survey } from "./survey.ts";
 
 const MAX_FAILURES = 1000;
@@ -30,7 +37,7 @@ export async function restore(survey: Survey, stream: Stream, changing: (path: s
       } catch (error) {
         if (stream.destroyed) throw error;
         const { code, message } = error as NodeJS.ErrnoException;
-        const reason = code === "ENOTEMPTY" ? "it holds files that stay" : message;
+        const reason = code === "ENOTEMPTY" ? lastingReasons.holdsFiles : message;
         if (failures.length < MAX_FAILURES) failures.push({ path: order.path, reason });
       }
       await pace();
@@ -103,6 +110,7 @@ class Folders {
 
   open(folder: string): void {
     if (this.opened.has(folder)) return;
+    if (!isRealFolder(folder)) throw new Error(lastingReasons.noFolder);
     const { mode, uid } = fs.statSync(onDisk(folder));
     if ((mode & 0o700) !== 0o700 && uid === process.geteuid?.()) this.setMode(folder, mode & 0o7777);
     // One that an earlier attempt left, if that was cut off.

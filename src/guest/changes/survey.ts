@@ -13,7 +13,7 @@ import {
 import { isDraft } from "../../wire/drafts.ts";
 import { isWithin } from "../../wire/within.ts";
 import { isOnLocalDisk } from "../local-disk.ts";
-import { mayBeEscaped, nameOf, onDisk } from "../paths.ts";
+import { isRealFolder, mayBeEscaped, nameOf, onDisk } from "../paths.ts";
 import { hasSameContents, isSettled, readContents, stampOf } from "./contents.ts";
 import type { Clues } from "./suspects.ts";
 import type { Watches } from "./watches.ts";
@@ -63,6 +63,11 @@ export class Survey {
     if (identity(entry) !== expected) return false;
     if (entry.type === "link") return stats.isSymbolicLink() && entry.target === targetOf(path);
     return entry.type === "file" ? hasSameContents(entry, stats) : stats.isDirectory();
+  }
+
+  /** A link that has taken the place of a folder above the path leads to some other file, so the path is gone. */
+  visitOutside(path: string, visit: Visit): Promise<void> {
+    return isRealFolder(dirname(path)) ? this.visit(path, visit) : this.forget(path, visit);
   }
 
   /** Parents are reported before their new children and after their lost ones, so a report can be cut anywhere. */

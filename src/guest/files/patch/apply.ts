@@ -59,6 +59,6 @@ function inOrder(hunks: PatchHunk[]): PatchHunk[] {
 /** A hunk that has CRs, and just where the file has them, came from a tool: its added lines end as it says. */
 function spellsOutEnds({ lines }: PatchHunk, covered: string[], fileIsEmpty: boolean): boolean {
   const old = lines.filter((line) => line[0] !== "+");
-  if (!fileIsEmpty && (old.length === 0 || !lines.some((line) => line.endsWith("\r")))) return false;
+  if (!fileIsEmpty && !lines.some((line) => line.endsWith("\r"))) return false;
   return old.every((line, index) => line.slice(1) === covered[index]?.replace(/\n$/, ""));
 }
