@@ -55,6 +55,14 @@ test("nothing is put back through a link, or a file, that has taken a folder's p
   expect(await session.sh("cat /tmp/a/f; stat -c %a /tmp/d")).toBe("newer\n600\n");
 });
 
+test("a file comes back into a folder that has taken a file's place", async ({ session }) => {
+  await session.fs("write", { path: "/tmp/p", content: "a file" });
+  await session.sh("rm /tmp/p; mkdir /tmp/p; echo kept > /tmp/p/f");
+  await session.fs("delete", { path: "/tmp/p/f" });
+  await session.history("undo");
+  expect(await session.sh("cat /tmp/p/f")).toBe("kept\n");
+});
+
 test("a folder that holds a later file stays, and undo goes on past it", async ({ session }) => {
   await session.sh("touch first");
   await session.fs("write", { path: "/tmp/q/f", content: "1" });

@@ -65,9 +65,15 @@ export class Survey {
     return entry.type === "file" ? hasSameContents(entry, stats) : stats.isDirectory();
   }
 
-  /** A link that has taken the place of a folder above the path leads to some other file, so the path is gone. */
-  visitOutside(path: string, visit: Visit): Promise<void> {
-    return isRealFolder(dirname(path)) ? this.visit(path, visit) : this.forget(path, visit);
+  /** Outside the workspace, what lies above a path may have changed unseen. */
+  async visitOutside(path: string, visit: Visit): Promise<void> {
+    // Through a link that has taken a folder's place lies some other file.
+    if (!isRealFolder(dirname(path))) return this.forget(path, visit);
+    for (let folder = dirname(path); folder !== "/"; folder = dirname(folder)) {
+      const type = this.entries.get(folder)?.type;
+      if (type === "file" || type === "link") await this.visit(folder, { ...visit, deep: false });
+    }
+    await this.visit(path, visit);
   }
 
   /** Parents are reported before their new children and after their lost ones, so a report can be cut anywhere. */
