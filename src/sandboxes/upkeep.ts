@@ -84,9 +84,11 @@ export class Upkeep {
     await stopIfIdle(sandbox, seconds * 1000, `it was idle for ${seconds} s`);
   }
 
-  /** To take a stdio client's sandbox would lock that client out. Left alone, it stops itself. */
+  /** To take a stdio client's sandbox would lock that client out, so one that can stop itself whole is left to. */
   private async adopt(sandbox: Sandbox): Promise<void> {
-    if (!sandbox.record.private || (await this.options.runtime.state(sandbox.id)) !== "running") await sandbox.adopt();
+    const { runtime } = this.options;
+    const stopsItself = sandbox.record.private && runtime.keeps === "files";
+    if (!stopsItself || (await runtime.state(sandbox.id)) !== "running") await sandbox.adopt();
   }
 
   private async removeStopped(sandbox: Sandbox, reason: string): Promise<void> {

@@ -39,6 +39,7 @@ export const aboutDocker: LeftOut[] = [
     tests: [
       "a container that was stopped from outside",
       "a sandbox with no gateway stops itself",
+      "a server leaves a named sandbox to the next process",
       "reading a resource leaves the sandbox's notices",
       "prompts are one conversation, which outlives a stop",
     ],

@@ -63,7 +63,7 @@ test("a copy is of the file as its commit found it, in each commit of a series",
     seq 20 > a; seq 500 900 > z; save one
     cp a b; sed -i s/^2$/TWO/ a; sed -i s/^3$/THREE/ b; save two
     mv z y; cp a z; sed -i s/^9$/NINE/ a; save three
-    git tag three; git reset -q --hard HEAD~2; git format-patch -B -C --stdout HEAD..three`);
+    git tag three; git reset -q --hard HEAD~2; git format-patch --no-signature -B -C --stdout HEAD..three`);
   expect(content.match(/^copy from a$/gm)).toHaveLength(2);
   expect(await box.fs("patch", { content })).toMatchObject({ success: true });
   expect(await box.sh("git add -A; git diff --cached three")).toBe("");

@@ -103,6 +103,8 @@ export class Changes {
       .filter((path) => !isWithin(root, path) && !isWithin(path, root) && !/^\/(proc|sys)(\/|$)/.test(path))
       .map((path) => spotOf(path, deep));
     if (outside.length > 0) {
+      // It has changed nothing yet, so nothing that this look finds is its doing.
+      this.suspects.claim(call, []);
       await this.withReporter(async (reporter) => {
         // What a call beside this one has just changed there must not pass for how it was found.
         await reporter.look();

@@ -27,7 +27,7 @@ export function parseUnified(lines: string[]): FilePatch[] {
     } else if (/^(?:GIT binary patch|Binary files .* differ)$/.test(line) && (!inGitHeader || file?.to)) {
       throw malformed(index, "is about a binary file, which needs write with encoding base64");
     } else if (line === "-- ") [file, inGitHeader] = [undefined, false];
-    else if (/^(?:From|commit) [0-9a-f]{40}/.test(line)) commit++;
+    else if (/^(?:From|commit) [0-9a-f]{40}/.test(line)) [commit, file, inGitHeader] = [commit + 1, undefined, false];
     else if (file && inGitHeader) readGitHeader(file, line, index);
     else if (file && /^[+-]/.test(line)) throw malformed(index, "is outside any hunk: a line before it lacks its sign");
   }
