@@ -60,7 +60,11 @@ export class Egress {
     const { rules, outside } = this.options;
     const service = servicesOf(rules()).get(streamParams.parse(params).port);
     const full = this.streams >= MAX_CONNECTIONS;
-    if (full) this.tell(tooMany());
+    if (full) {
+      this.tell(tooMany());
+      // It has not yet said where it wants to go.
+      this.tallies.denied.add({ host: "*", reason: tooMany().message });
+    }
     if (!service || full) return void stream.destroy();
     this.streams++;
     const gone = new AbortController();

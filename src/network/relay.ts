@@ -48,8 +48,8 @@ export async function relay(request: IncomingMessage, response: ServerResponse, 
       createConnection: () => upstream,
     });
     const answer = await new Promise<IncomingMessage>((resolve, reject) => {
-      outgoing.on("response", resolve).on("error", reject);
-      outgoing.on("close", () => reject(new BerthError("UNAVAILABLE", "The server closed the connection.")));
+      outgoing.on("response", resolve).on("error", (error) => reject(noAnswer(error)));
+      outgoing.on("close", () => reject(noAnswer(new Error("it closed the connection"))));
       if (webSocket) {
         outgoing.on("upgrade", (switched, _socket, head) => {
           upstream.unshift(head);
@@ -65,9 +65,8 @@ export async function relay(request: IncomingMessage, response: ServerResponse, 
       response.writeHead(101, { ...answered, ...upgrade }).flushHeaders();
       return await splice(client, upstream);
     }
-    response.writeHead(answer.statusCode ?? 502, answered);
-    // A stream of events may stay silent for long.
-    if (!answered["content-length"]) response.flushHeaders();
+    // The body may be long in coming. `flushHeaders` would encode the bytes of a header as if they were text.
+    response.writeHead(answer.statusCode ?? 502, answered).write(Buffer.alloc(0));
     // With no length or chunks of its own, a body that was cut off looks whole but for its connection's error.
     const framed = "content-length" in answer.headers || "transfer-encoding" in answer.headers;
     await pipeline([answer, ...(filter ? [filter] : []), response], { end: framed });
@@ -81,6 +80,13 @@ export async function relay(request: IncomingMessage, response: ServerResponse, 
   }
 }
 
-function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
+/** The length goes last, since Node garbles a `content-disposition` that follows it. */
+function endToEnd({ "content-length": length, ...headers }: IncomingHttpHeaders): IncomingHttpHeaders {
+  const kept = Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name));
+  return { ...Object.fromEntries(kept), ...(length && { "content-length": length }) };
+}
+
+function noAnswer(error: Error): BerthError {
+  if (error instanceof BerthError) return error;
+  return new BerthError("UNAVAILABLE", `Berth's gateway got no proper answer from the server: ${error.message}.`);
 }

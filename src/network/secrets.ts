@@ -30,10 +30,23 @@ export function answerWithSecret(secret: Secret, variables: NodeJS.ProcessEnv, o
         ...proxyHeaders,
         [secret.header.toLowerCase()]: secret.prefix + value,
       },
-      rewrite: (headers) => maskHeaders(headers, value),
+      rewrite(headers) {
+        const { location, ...rest } = maskHeaders(headers, value);
+        const asked = `${protocol}//${host}${path}`;
+        return location ? { ...rest, location: seenFromInside(location, asked, secret, request.headers.host) } : rest;
+      },
       filter: maskStream(value),
     });
   };
+}
+
+/** A place under the upstream is given as one under the local URL, and any other in full. */
+function seenFromInside(location: string, asked: string, { upstream }: Secret, localHost = ""): string {
+  const ascii = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`);
+  const { href = location } = URL.parse(ascii, asked) ?? {};
+  const base = new URL(upstream).href.replace(/\/$/, "");
+  const rest = href.slice(base.length);
+  return href.startsWith(base) && /^([/?#]|$)/.test(rest) ? `http://${localHost}${rest}` : href;
 }
 
 export function secretValue({ value_from_env, url_env }: Secret, variables: NodeJS.ProcessEnv): string {

@@ -162,7 +162,7 @@ test("the rules are read at each connection, and a cut ends and records those th
   rules.network = "none";
   expect(await tunnel(`${PUBLIC}:443`)).toContain("403");
   egress.cut();
-  await once(held, "close");
+  await expect(once(held, "close")).rejects.toThrow("ECONNRESET");
   expect(events.map(({ type }) => type)).toEqual(["net.denied", "net.allowed"]);
 });
 

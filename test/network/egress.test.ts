@@ -19,9 +19,29 @@ const counter = createServer({ allowHalfOpen: true }, (socket) => {
 });
 await once(counter.listen(0, "127.0.0.1"), "listening");
 afterAll(() => counter.close());
+const named = 'content-disposition: attachment; filename="résumé 履歴.txt"\r\n';
+const answers = {
+  "/sized": `HTTP/1.1 200 OK\r\ncontent-length: 2\r\n${named}\r\nok`,
+  "/chunked": `HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n${named}\r\n2\r\nok\r\n0\r\n\r\n`,
+};
+/** It leaves a connection that asks for /silent in `silent`, unanswered. */
+const silent = [];
+const raw = createServer({ allowHalfOpen: true }, (socket) =>
+  socket
+    .on("error", () => {})
+    .once("data", (request) => {
+      const [, path] = String(request).split(" ");
+      if (answers[path]) socket.end(answers[path]);
+      else if (path === "/silent") silent.push(socket);
+      else socket.write("HTTP/1.0 200 OK\r\n\r\npartial", () => setTimeout(() => socket.resetAndDestroy(), 300));
+    }),
+);
+await once(raw.listen(0, "127.0.0.1"), "listening");
+afterAll(() => raw.close());
 
 const url = `http://127.0.0.1:${site.port}`;
-const network = [`127.0.0.1:${site.port}`, `127.0.0.1:${counter.address().port}`];
+const rawUrl = `http://127.0.0.1:${raw.address().port}`;
+const network = [site.port, counter.address().port, raw.address().port].map((port) => `127.0.0.1:${port}`);
 const test = testWith({
   config: {
     profiles: {
@@ -39,6 +59,41 @@ test.for([
 ])("large bodies pass whole both ways through %s", async ([, options], { box }) => {
   const output = await box.sh(`curl -fsS ${options} ${url}/large -o f && curl -fsS ${options} -T f ${url}/hash`);
   expect(output).toBe(sha(large));
+});
+
+test.for(Object.keys(answers))("the bytes of a header pass unchanged in %s", async (path, { box }) => {
+  expect(await box.sh(`curl -si --noproxy '' ${rawUrl}${path}`)).toContain(named);
+});
+
+test.for([
+  ["a plain request to the proxy", "--noproxy ''"],
+  ["one of HTTP/1.0", "--noproxy '' --http1.0"],
+  ["a tunnel", "--noproxy '' --proxytunnel"],
+  ["a listed port of localhost", ""],
+])("an answer that the server resets does not pass for whole through %s", async ([, options], { box }) => {
+  expect(await box.run(`curl -s ${options} ${rawUrl}/reset`)).toMatchObject({ output: "partial", exit_code: 56 });
+});
+
+test("a connection whose program has gone is released, and one that waits is not", async ({ gateway, session }) => {
+  await session.python(`from socket import *
+gone, waiting = (create_connection(("localhost", ${raw.address().port})) for _ in "12")
+for each in gone, waiting:
+    each.setsockopt(IPPROTO_TCP, TCP_LINGER2, 1)  # or the kernel remembers a closed one for a minute
+    each.sendall(b"GET /silent ")
+    each.shutdown(SHUT_WR)
+gone.close()`);
+  await expect.poll(() => netEvents(gateway, session.id, "net.allowed"), { timeout: 40_000 }).toHaveLength(1);
+  for (const socket of silent) socket.end("late");
+  expect((await session.python("waiting.recv(9).decode()")).result).toBe("late");
+});
+
+test("a connection beyond the limit is refused, and recorded", async ({ gateway, session }) => {
+  const { notice } = await session.python(`import socket
+held = [socket.create_connection(("localhost", ${site.port})) for _ in range(769)]
+held[-1].recv(1)`);
+  expect(notice).toContain("768 connections open");
+  expect(netEvents(gateway, session.id, "net.denied")).toMatchObject([{ host: "*" }]);
+  await session.sandbox("destroy");
 });
 
 test("a listed port carries raw TCP, with each direction ending by itself", async ({ box }) => {

@@ -17,6 +17,7 @@ const api = await serve((request, response) => {
   const { url, headers } = request;
   if (url === "/v1/echo") response.setHeader("x-seen", headers.authorization).end(`Bad key: ${headers.authorization}`);
   else if (url === "/v1/away") response.writeHead(307, { location: `http://127.0.0.1:${elsewhere.port}/` }).end();
+  else if (url.startsWith("/v1/to?")) response.writeHead(302, { location: url.slice("/v1/to?".length) }).end();
   else if (url === "/v1/duplex") request.pipe(response);
   else response.end("ok");
 }, certificate);
@@ -54,6 +55,18 @@ test("a request and its answer stream at once", async ({ box }) => {
 test("a redirect is followed without the credential", async ({ box }) => {
   expect(await box.sh("curl -sSL $API_URL/away")).toBe("elsewhere");
   expect(elsewhere.requests[0].headers).not.toHaveProperty("authorization");
+});
+
+test.for([
+  ["/v1/ok?a=b", "LOCAL/ok?a=b"],
+  ["ok", "LOCAL/ok"],
+  [`https://localhost:${api.port}/v1/ok`, "LOCAL/ok"],
+  ["/v10/ok", `https://localhost:${api.port}/v10/ok`],
+])("a redirect to %s leads where the upstream meant", async ([location, expected], { box }) => {
+  const local = await box.sh("printf %s $API_URL");
+  expect(await box.sh(`curl -sS -w '%{redirect_url}' "$API_URL/to?${location}"`)).toBe(
+    expected.replace("LOCAL", local),
+  );
 });
 
 test.for([
