@@ -7,7 +7,8 @@ const MAX_DEPTH = 64;
 /** A copy of the value where JSON holds it exactly, and otherwise as Node shows it. */
 export function present(value: unknown): unknown {
   if (typeof value === "string" && isWellFormed(value)) return clip(value);
-  return isExact(value, { room: MAX_TEXT }, 0) ? JSON.parse(JSON.stringify(value)) : show(value);
+  if (!isExact(value, { room: MAX_TEXT }, 0)) return show(value);
+  return typeof value === "object" ? JSON.parse(JSON.stringify(value)) : value;
 }
 
 /** Anything may be thrown, also an object that throws when it is looked at. */
