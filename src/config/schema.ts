@@ -66,6 +66,8 @@ export const configFile = z
   .strictObject({
     runtime: z.enum(["docker", "kubernetes"]).default("docker"),
     kubernetes: kubernetes.prefault({}),
+    /** Off, calls always go through the engine. */
+    direct_pipes: z.boolean().default(true),
     max_sandboxes: z.int().min(1).default(250),
     /** The sum of the running sandboxes' `memory`. */
     max_memory: size.optional(),

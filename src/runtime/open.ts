@@ -24,6 +24,7 @@ export async function openRuntime(
   }
   return new DockerRuntime({
     baseImage: environment.baseImage,
+    directPipes: config.direct_pipes,
     dataDir: folder.path,
     configFile: configPath(environment),
     progress: (line) => process.stderr.write(`${line}\n`),

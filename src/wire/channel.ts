@@ -49,6 +49,7 @@ export class Channel {
     connection.on("error", (error) => this.close(error));
     connection.on("end", () => this.close());
     connection.on("close", () => this.close());
+    if (connection.destroyed) queueMicrotask(() => this.close(connection.errored ?? undefined));
   }
 
   send(message: unknown): void {

@@ -12,7 +12,7 @@ export const aboutDocker: LeftOut[] = [
   {
     reason: "Finding the engine, its faults, and building, fitting or checking its images",
     files: [
-      "runtime/{any-image,connect,deadlines,images,open,wedged}",
+      "runtime/{any-image,connect,deadlines,direct-pipes,images,open,wedged}",
       "mcp/first-start",
       "sandboxes/refused-stop",
       "cli/{doctor,images}",

@@ -19,8 +19,9 @@ export async function startRig(report) {
   const BERTH_DATA_DIR = join(report.folder, "data");
   const NODE_OPTIONS = `--expose-gc --import=${new URL("probe.mjs", import.meta.url)}`;
   mkdirSync(BERTH_DATA_DIR);
+  const config = { profiles: { default: { pool: POOL } }, direct_pipes: true };
   const gateway = await startGateway({
-    config: { profiles: { default: { pool: POOL } } },
+    config,
     env: { ...env, BERTH_DATA_DIR, NODE_OPTIONS },
   });
   const watchGateway = () => {
@@ -46,6 +47,8 @@ export async function startRig(report) {
       gatewayTurn(async () => {
         await gateway.kill();
         await sleep(downMs);
+        config.direct_pipes = !config.direct_pipes;
+        gateway.configure(config);
         await gateway.start().then(watchGateway);
       }),
     restartEngine: (signal) =>

@@ -10,6 +10,7 @@ import type { ContainerSpec, Runtime } from "../runtime.ts";
 import { connectEngine } from "./connect.ts";
 import { containerName, containerOptions, SNAPSHOT_REPOSITORY } from "./container-options.ts";
 import { withDeadlines } from "./deadlines.ts";
+import { openDirectExec } from "./direct-pipes.ts";
 import { attachToFirst, openExec } from "./exec.ts";
 import { HIDDEN, hiddenBytes, makeMountPoints, withHiding } from "./hide.ts";
 import { guardByPath, type OffLimits } from "./mount-guard.ts";
@@ -28,6 +29,7 @@ import { Supplies } from "./supplies.ts";
 
 export interface DockerOptions extends Omit<OffLimits, "socket"> {
   baseImage: string;
+  directPipes: boolean;
   /** Gets each line of a build or a pull. */
   progress: (line: string) => void;
 }
@@ -44,12 +46,14 @@ export class DockerRuntime implements Runtime {
   private readonly offLimits: OffLimits;
   /** A measurement never overlaps a removal: the engine would leave behind the volume that it has mounted. */
   private readonly inTurn = new Queues(1);
+  private readonly openExec: typeof openDirectExec;
   private cores?: number;
 
-  constructor({ dataDir, configFile, ...images }: DockerOptions) {
+  constructor({ dataDir, configFile, directPipes, ...images }: DockerOptions) {
     const { docker, address } = connectEngine(process.env);
     this.docker = withDeadlines(docker);
     this.address = address;
+    this.openExec = directPipes ? openDirectExec : openExec;
     this.supplies = new Supplies(this.docker, images);
     this.offLimits = { dataDir, configFile, socket: /^(?:unix|npipe):\/\/(.+)/.exec(this.address)?.[1] };
   }
@@ -130,7 +134,7 @@ export class DockerRuntime implements Runtime {
   }
 
   exec(id: string, command: string[]): Promise<Duplex> {
-    return this.ask(openExec(this.container(id), command));
+    return this.ask(this.openExec(this.container(id), command));
   }
 
   async stop(id: string): Promise<void> {

@@ -12,7 +12,7 @@ export async function openExec(
   container: Docker.Container,
   command: string[],
   as?: Pick<Docker.ExecCreateOptions, "User" | "Env" | "WorkingDir">,
-): Promise<Duplex> {
+): Promise<Duplex & { exec: Docker.Exec }> {
   const exec = await container.exec({
     Cmd: command,
     WorkingDir: "/",
@@ -21,7 +21,7 @@ export async function openExec(
     AttachStderr: true,
     ...as,
   });
-  return stdioOf(await exec.start({ hijack: true, stdin: true }));
+  return Object.assign(stdioOf(await exec.start({ hijack: true, stdin: true })), { exec });
 }
 
 /** The same for the program that process 1 starts, in a container that is yet to start. */
