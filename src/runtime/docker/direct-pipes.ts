@@ -1,5 +1,5 @@
 // The engine passes an exec's bytes through two of its processes, which takes a sixth of a call's time. A gateway on
-// the engine's machine can reach the program's pipes through /proc, and have `cat` pass them on.
+// the engine's machine can reach the program's pipes through /proc, and have `dd` pass them on.
 //
 // The gateway never reads or writes such a pipe itself, and shares no socket with a sandbox: through either, the
 // sandbox could make the kernel hold the gateway's one thread for as long as it liked.
@@ -7,6 +7,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, readFileSync, readlinkSync } from "node:fs";
 import { type Duplex, finished } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
 import { atMost } from "../../wire/at-most.ts";
 import { BerthError } from "../../wire/errors.ts";
@@ -17,20 +18,24 @@ import { openExec } from "./exec.ts";
 const OFFER = `exec 3<<<"" 4<<<""; read -u 3; read -u 4; exec 4<>/proc/self/fd/4; echo
 read -r way || exit; [[ $way == direct ]] && exec <&3 >/proc/self/fd/4; exec "$@" 3<&- 4<&-`;
 
-/** On the host: opens the pipes that 4 and 5 name, says so, and joins them to the socket 3 until that ends. */
-const PASS_ON = "exec 6>/proc/self/fd/4 7</proc/self/fd/5; echo >&3; cat <&7 >&3 & cat <&3 >&6; kill $!; wait";
+/**
+ * On the host: opens the pipes that 4 and 5 name, says so, and joins them to the socket 3 until that ends. BusyBox's
+ * `cat` would keep a pipe locked while it waits for more to write there.
+ */
+const PASS_ON = `exec 6>/proc/self/fd/4 7</proc/self/fd/5; echo >&3
+dd bs=64k <&7 >&3 & dd bs=64k <&3 >&6; kill $!; wait`;
 
 /** Linux's flag for a descriptor that only names a file. */
 const O_PATH = 0o10000000;
 const READY_MS = 60_000;
+const MAX_PAUSE_MS = 1000;
 const LAST_WORDS_MS = 1000;
 
 /** As `openExec`, but past the engine where this process may look into the container: as root, or as its user. */
 export async function openDirectExec(container: Docker.Container, command: string[]): Promise<Duplex> {
   const stdio = await openExec(container, [`${KIT}/bin/bash`, "--norc", "-pc", OFFER, "berth", ...command]);
   await ready(stdio);
-  const direct = await stdio.exec
-    .inspect()
+  const direct = await withPid(stdio.exec)
     .then(joinPipes)
     .catch(() => undefined);
   stdio.write(direct ? "direct\n" : "engine\n");
@@ -38,6 +43,15 @@ export async function openDirectExec(container: Docker.Container, command: strin
   // The exec still tells of the program's end, and with its stderr of the cause.
   finished(stdio.resume(), () => direct.destroy(stdio.errored ?? undefined));
   return direct.once("close", () => stdio.destroy());
+}
+
+/** The engine can pass on a program's first words before it has noted its number. */
+async function withPid(exec: Docker.Exec): Promise<Docker.ExecInspectInfo> {
+  for (let pause = 1; ; pause *= 2) {
+    const found = await exec.inspect();
+    if (found.Pid !== 0 || pause > MAX_PAUSE_MS) return found;
+    await sleep(pause);
+  }
 }
 
 async function joinPipes({ Pid, ContainerID }: Docker.ExecInspectInfo): Promise<Duplex> {
@@ -62,7 +76,7 @@ async function passOn(input: number, output: number): Promise<Duplex> {
   });
   await once(shell, "spawn");
   const socket = shell.stdio[3] as Duplex;
-  // A sandbox that reads nothing would keep `cat` from ever seeing the socket's end.
+  // A sandbox that reads nothing would keep `dd` from ever seeing the socket's end.
   const kill = (): unknown => shell.exitCode ?? shell.signalCode ?? process.kill(-(shell.pid as number), "SIGKILL");
   socket.once("close", () => setTimeout(kill, LAST_WORDS_MS).unref());
   shell.unref();
