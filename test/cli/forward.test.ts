@@ -31,7 +31,8 @@ test("berth forward says when nothing listens, and goes on", async ({ gateway, b
   await box.sh("true");
   const { child, dial } = await forward(gateway, box.id, 7001);
   for (const _ of [1, 2]) {
-    const [[said]] = await Promise.all([once(child.stderr, "data"), once(dial().resume(), "close")]);
+    const [[said], [{ code }]] = await Promise.all([once(child.stderr, "data"), once(dial().resume(), "error")]);
+    expect(code).toBe("ECONNRESET");
     expect(String(said)).toContain("Nothing in the sandbox listens on port 7001");
   }
 });
