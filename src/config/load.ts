@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
 import { BerthError } from "../wire/errors.ts";
 import type { Environment } from "./environment.ts";
@@ -31,6 +31,7 @@ function parseConfig(saved: string, path: string): ConfigFile {
       faults.map(({ offset, reason }) => `${path}, line ${lineCounter.linePos(offset).line}: ${reason}`).join("\n"),
     );
 
+  if (text.includes("\0")) throw refuse([{ offset: 0, reason: "this file is UTF-16: save it as UTF-8" }]);
   // YAML takes a no-break space for a letter, so one that stands for a space can move a key with no error.
   const pasted = /^ *(?:[\w"*.-]+:|-)? *\u00a0|^```/m.exec(text);
   if (pasted) {
@@ -44,7 +45,14 @@ function parseConfig(saved: string, path: string): ConfigFile {
       { offset: broken.pos[0], reason: key ? `${broken.message}, and ${key} is given twice` : broken.message },
     ]);
   }
-  keepVariablesAsWritten(document);
+  keepAsWritten(document);
+  visit(document, {
+    Alias(_, alias) {
+      if (alias.resolve(document)) return;
+      const reason = `*${alias.source} refers to no &${alias.source} above it. If it is text, put it in quotes`;
+      throw refuse([{ offset: alias.range?.[0] ?? 0, reason }]);
+    },
+  });
   const parsed = configFile.safeParse(document.toJS() ?? {}, { error: reword });
   if (parsed.success) return parsed.data;
   throw refuse(
@@ -55,14 +63,14 @@ function parseConfig(saved: string, path: string): ConfigFile {
   );
 }
 
-/** As a number, the 3.10 of a version would become 3.1. */
-function keepVariablesAsWritten(document: Document): void {
+/** Names, lists and variables hold text. As numbers, a version's 3.10 would become 3.1, and a claim's 007 be 7. */
+function keepAsWritten(document: Document): void {
   visit(document, {
-    Pair(_, { key, value: variables }) {
-      if (String(key) !== "env" || !isMap(variables)) return;
-      for (const { value } of variables.items) {
-        if (isScalar(value) && ["number", "boolean"].includes(typeof value.value)) value.value = value.source;
-      }
+    Scalar(place, scalar, parents) {
+      // Any higher up, `env` is the name of a profile or a tenant.
+      const holder = parents.length > 7 && parents.at(-3);
+      const isText = place !== "value" || (isPair(holder) && String(holder.key) === "env");
+      if (isText && ["number", "boolean"].includes(typeof scalar.value)) scalar.value = scalar.source;
     },
   });
 }

@@ -24,7 +24,7 @@ export const addressRanges = z.array(
 );
 
 const count = z.int().min(0);
-const claimValues = z.array(z.union([z.string().min(1), z.int()]).transform(String));
+const claimValues = z.array(z.string().min(1));
 
 const tenant = z.strictObject({
   /** Left out: every profile that reaches nothing of the operator's. */

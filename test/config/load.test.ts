@@ -43,6 +43,8 @@ test.for([
   ["tenants:\n  Acme: {}", "line 2: tenants.Acme: a tenant's name has"],
   ["tenants:\n  acme:\n    profiles: [biuld]", 'line 3: tenants.acme.profiles: there is no profile "biuld"'],
   ["tenants:\n  acme:\n    allowed_ips: [192.0.2/24]", "line 3: tenants.acme.allowed_ips.0: expected an address"],
+  [Buffer.from(`\uFEFF${clean}`, "utf16le"), "line 1: this file is UTF-16"],
+  [`${clean}    network: [*.example.org]\n`, "line 6: *.example.org refers to no &.example.org above it"],
   [clean.replace("    memory", "\tmemory"), "line 3: Tabs are not allowed"],
 ])("a wrong file is refused with its line and the cause: %#", ([text, message]) => {
   expect(() => load(text)).toThrow(message);
@@ -64,6 +66,15 @@ test("a profile's variable is as it was written, with or without quotes", () => 
   const env = { A: "3.10", B: "007", C: "1e3", D: "12345678901234567890", E: "True" };
   const lines = Object.entries(env).map(([name, value]) => `      ${name}: ${value}\n`);
   expect(load(`${clean}    env:\n${lines.join("")}`).profiles.get("default").env).toMatchObject(env);
+});
+
+test("a profile may be named env", () => {
+  expect(load("profiles:\n  env: {pids: 99}\n").profiles.get("env").pids).toBe(99);
+});
+
+test("a tenant's name and a claim's values are as they were written", () => {
+  const { tenants } = load("tenants:\n  007: {claims: [00123, 0x1f, 12345678901234567890]}\n");
+  expect(tenants).toEqual({ "007": { claims: ["00123", "0x1f", "12345678901234567890"] } });
 });
 
 test("a wrong variable is named", () => {
