@@ -25,7 +25,10 @@ export function requireToken(gateway: Gateway, authenticate: Authenticate, oidc?
     const [message, advice] =
       token === undefined
         ? ["A token is needed.", "Send `Authorization: Bearer <token>`."]
-        : ["The token is not valid.", "It may be mistyped, revoked or expired: ask the operator for a new one."];
+        : [
+            ["The token is not valid.", oidc?.mismatchIn(token)].join(" ").trim(),
+            "It may be mistyped, revoked or expired: ask the operator for a new one.",
+          ];
     const error = new BerthError("DENIED", message, {
       hint: `${advice} The admin's is BERTH_TOKEN, or the file \`token\` in the data folder.`,
       rule: "token",

@@ -6,7 +6,7 @@ import type { Caller } from "./caller.ts";
 import { callerFrom } from "./claims.ts";
 
 const MAX_VERIFIED = 10_000;
-/** A signature is checked again after this time, so that a key that the issuer withdraws stops working. */
+/** A signature is checked again after this time, against keys that jose keeps for ten minutes. */
 const VERIFIED_MS = 60_000;
 /** A call that began in time is not cut off: none waits longer than this. */
 const GRACE_MS = 60_000;
@@ -42,6 +42,21 @@ export class Oidc {
     return caller;
   }
 
+  /** Says so if a token that is not valid was made for somewhere else, which is most often a fault of the set-up. */
+  mismatchIn(token: string): string | undefined {
+    const { issuer, audience = this.resource } = this.settings;
+    try {
+      const { iss, aud } = decodeJwt(token);
+      const differs = (claim: string, given: unknown, wanted: string): string | undefined =>
+        [given].flat().includes(wanted)
+          ? undefined
+          : `Its \`${claim}\` is ${JSON.stringify(given ?? null).slice(0, 200)}, and this server takes "${wanted}".`;
+      return differs("iss", iss, issuer) ?? differs("aud", aud, audience);
+    } catch {
+      return undefined;
+    }
+  }
+
   private async verify(token: string): Promise<JWTPayload | undefined> {
     const { issuer, audience = this.resource } = this.settings;
     try {
@@ -64,7 +79,7 @@ export class Oidc {
     if (this.keys) return this.keys;
     const { issuer, jwks_uri } = this.settings;
     this.keys = Promise.resolve(jwks_uri ? { jwks_uri } : discover(issuer, { jwks_uri: secureUrl })).then((found) =>
-      createRemoteJWKSet(new URL(found.jwks_uri), { timeoutDuration: FETCH_MS }),
+      createRemoteJWKSet(new URL(found.jwks_uri), { timeoutDuration: FETCH_MS, cooldownDuration: RETRY_MS }),
     );
     this.keys.catch(() => setTimeout(() => (this.keys = undefined), RETRY_MS).unref());
     return this.keys;
@@ -81,6 +96,7 @@ export async function discover<Key extends string>(
   const metadata = z.object({ issuer: z.literal(issuer), ...wanted });
   for (const place of [`${path}/.well-known/openid-configuration`, `/.well-known/oauth-authorization-server${path}`]) {
     const response = await fetch(origin + place, { signal: AbortSignal.timeout(FETCH_MS) });
+    if (response.status >= 500) throw new Error(`it answered ${response.status}`);
     const found = metadata.safeParse(await response.json().catch(() => undefined));
     if (found.success) return found.data as Record<Key, string>;
   }

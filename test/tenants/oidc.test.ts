@@ -94,6 +94,14 @@ test("a token is refused for a wrong issuer, audience, expiry or key", async ({ 
   expect(await whoIs(gateway, {}, (await generateKeyPair("RS256")).privateKey)).toBe(401);
 });
 
+test.for([
+  [{ iss: `${issuer}/` }, `Its \`iss\` is "${issuer}/", and this server takes "${issuer}"`],
+  [{ aud: ["account"] }, 'Its `aud` is ["account"], and this server takes "http'],
+])("the refusal of a token with %j names the claim", async ([claims, reason], { gateway }) => {
+  const headers = { authorization: `Bearer ${await sign(gateway, claims)}` };
+  expect((await (await gateway.fetch("/api/session", { headers })).json()).error.message).toContain(reason);
+});
+
 test("a link ends when the token that made it does", async ({ gateway }) => {
   const exp = Math.floor(Date.now() / 1000) + 600;
   const session = await gateway.connect({ token: await sign(gateway, { exp }) });
