@@ -9,13 +9,13 @@ import type { Sandbox } from "./sandbox.ts";
 
 const IDLE_ENOUGH_MS = 5 * 60_000;
 
-type Wanted = Pick<SandboxRecord, "tenant" | "profile">;
+type Wanted = Pick<SandboxRecord, "tenant" | "profile" | "made_with">;
 
 /** Counts `sandbox` as running. At a limit, those under it that have been idle longest are stopped to make room. */
 export async function admit(sandbox: Sandbox, sandboxes: { all(): Sandbox[] }, config: Config): Promise<void> {
   const asked = new Set<Sandbox>();
   for (;;) {
-    const running = sandboxes.all().filter(({ admitted }) => admitted);
+    const running = sandboxes.all().filter(({ takesRoom }) => takesRoom);
     const full = shortage(sandbox.record, running, config);
     if (!full) break;
     const [idlest] = full.among
@@ -31,7 +31,7 @@ export async function admit(sandbox: Sandbox, sandboxes: { all(): Sandbox[] }, c
 
 /** Throws if one more sandbox could not be admitted, so that nothing is made for one that would be refused. */
 export function checkRoom(wanted: Wanted, sandboxes: Sandbox[], config: Config): void {
-  const staying = sandboxes.filter((other) => (other.admitted ? !isIdle(other) : other.aboutToStart));
+  const staying = sandboxes.filter((other) => (other.takesRoom ? !isIdle(other) : other.aboutToStart));
   const full = shortage(wanted, staying, config);
   if (full) throw full.error;
 }
@@ -42,7 +42,7 @@ function shortage(
   running: Sandbox[],
   config: Config,
 ): { error: BerthError; among: Sandbox[] } | undefined {
-  const memoryOf = ({ profile }: Wanted): number => config.profiles.get(profile)?.memory ?? 0;
+  const memoryOf = ({ profile, made_with }: Wanted): number => (made_with ?? config.profiles.get(profile))?.memory ?? 0;
   const own = running.filter(({ record }) => record.tenant === wanted.tenant);
   const scopes = [
     { who: `Tenant ${wanted.tenant}`, limits: tenantNamed(config, wanted.tenant), among: own },

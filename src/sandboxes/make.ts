@@ -22,7 +22,7 @@ export function createSandbox(
   caller: Caller,
   { name, conversation, ...wanted }: NewSandbox,
 ): Sandbox {
-  const { config, records } = sandboxes.services;
+  const { config, records, isServer } = sandboxes.services;
   const snapshot = wanted.snapshot === undefined ? undefined : sandboxes.snapshotFor(caller, wanted.snapshot);
   const profile = profileFor(
     config,
@@ -45,7 +45,7 @@ export function createSandbox(
     cwd: snapshot?.cwd,
     conversations: [],
     made_in: conversation,
-    ephemeral: (!sandboxes.pool && name === undefined) || undefined,
+    ephemeral: (!isServer && name === undefined) || undefined,
     snapshot: snapshot?.id,
   };
   try {

@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import type { Profile } from "../config/schema.ts";
 import { jsonNames, readJson, readText, writeJson, writeOnce } from "../data/files.ts";
 import { createPace } from "../wire/pace.ts";
 
@@ -38,6 +39,8 @@ export interface SandboxRecord {
   archived?: number;
   /** The mounts, Docker network and `read_only` that its container was made with. */
   reach?: string;
+  /** What its container keeps, whatever its profile says now. */
+  made_with?: Pick<Profile, "image" | "user" | "cpus" | "memory" | "pids">;
   /** The guest process that was last seen in it. */
   boot?: string;
 }

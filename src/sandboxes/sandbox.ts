@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import type { Profile } from "../config/schema.ts";
 import { Egress, type FailedConnection } from "../network/egress.ts";
 import { atMost } from "../wire/at-most.ts";
 import { BerthError } from "../wire/errors.ts";
@@ -17,7 +18,7 @@ const RETRY_STOP_MS = 600_000;
 
 /** A sandbox with its container, which starts when a call first needs it. */
 export class Sandbox extends StoredSandbox {
-  /** It counts against the limit on running sandboxes. */
+  /** It has been given room among the running sandboxes. */
   admitted = false;
   readonly disk: DiskLimit = new DiskLimit(this, {
     link: () => this.link,
@@ -44,6 +45,17 @@ export class Sandbox extends StoredSandbox {
 
   get connected(): boolean {
     return this.link !== undefined;
+  }
+
+  /** It counts against the limits on running sandboxes, as does one that the server is yet to adopt. */
+  get takesRoom(): boolean {
+    const { state, private: isPrivate } = this.record;
+    return this.admitted || (this.services.isServer && state === "running" && !isPrivate);
+  }
+
+  /** Its profile, with what its container keeps from an earlier one. */
+  get asMade(): Profile {
+    return { ...this.profile, ...this.record.made_with };
   }
 
   /** For how long this gateway has been connected to it. */
@@ -77,7 +89,7 @@ export class Sandbox extends StoredSandbox {
   /** Only within `use`. */
   changeFolder(cwd: string): void {
     this.update({ cwd });
-    this.link?.configure(guestSettings(this.profile, cwd));
+    this.link?.configure(guestSettings(this.asMade, cwd));
   }
 
   override takeNotices(): string[] {
@@ -87,7 +99,7 @@ export class Sandbox extends StoredSandbox {
   /** For when its profile's network has changed while it runs. */
   followNetwork(): void {
     this.egress?.cutForbidden();
-    this.link?.configure(guestSettings(this.profile, this.record.cwd));
+    this.link?.configure(guestSettings(this.asMade, this.record.cwd));
   }
 
   /** Connects to a container that runs with no gateway, or learns that it has ended. Never starts it. */
@@ -98,6 +110,7 @@ export class Sandbox extends StoredSandbox {
         if (Date.now() - this.stopFailedAt < RETRY_STOP_MS) this.admitted = true;
         else await this.halt(reason);
       };
+      if (!this.services.config.profiles.has(this.record.profile)) return halt("its profile was removed");
       if (this.record.reach !== reachOf(this.profile)) return halt("its profile's mounts or network changed");
       await this.reconcile(halt);
       this.catchUp();
@@ -108,8 +121,7 @@ export class Sandbox extends StoredSandbox {
   stop(reason: string, unless?: () => boolean): Promise<void> {
     return this.transition(async () => {
       if (this.record.state !== "running" || unless?.()) return;
-      await this.link?.cutUploads();
-      await this.history?.settle();
+      await this.settle();
       if (!unless?.()) await this.halt(reason);
     });
   }
@@ -118,8 +130,7 @@ export class Sandbox extends StoredSandbox {
   remove(state: "removed" | "destroyed", reason: string, unless?: () => boolean): Promise<void> {
     return this.transition(async () => {
       if (this.record.state === "destroyed" || unless?.()) return;
-      await this.link?.cutUploads();
-      await this.history?.settle();
+      await this.settle();
       const warm = await this.takeWarm();
       warm?.close();
       this.disconnect(`The sandbox was ${state}`);
@@ -152,6 +163,12 @@ export class Sandbox extends StoredSandbox {
     return this.use(() => this.inTurn(work));
   }
 
+  /** Before its guest is killed. */
+  private async settle(): Promise<void> {
+    await this.link?.cutUploads();
+    await this.history?.settle();
+  }
+
   private async bringUp(): Promise<GuestLink> {
     if (this.record.state === "destroyed") throw sandboxNotFound(this.record.name ?? this.id);
     checkReach(this.record, this.profile);
@@ -175,7 +192,9 @@ export class Sandbox extends StoredSandbox {
       this.link = link;
       // A workspace has been copied out of its snapshot, while a whole file system goes on resting on it.
       const snapshot = this.services.containers.runtime.keeps === "files" ? this.record.snapshot : undefined;
-      this.become("running", undefined, { boot: link.boot, reach: reachOf(this.profile), snapshot, ...this.ownership });
+      const { image, user, cpus, memory, pids } = this.asMade;
+      const container = { reach: reachOf(this.profile), made_with: { image, user, cpus, memory, pids }, snapshot };
+      this.become("running", undefined, { boot: link.boot, private: this.isPrivate, ...container });
       return link;
     } finally {
       this.admitted = this.connected;
@@ -215,14 +234,16 @@ export class Sandbox extends StoredSandbox {
     return { id, tenant, snapshot, ephemeral, instance, profile: this.profile };
   }
 
-  private get ownership(): Pick<SandboxRecord, "private"> {
-    return { private: !this.services.isServer || undefined };
+  private get isPrivate(): true | undefined {
+    return !this.services.isServer || undefined;
   }
 
   private tellWhatIsKept(): void {
-    if (this.services.containers.runtime.keeps === "files") return;
+    const { containers, config } = this.services;
+    const profile = config.profiles.get(this.record.profile);
+    if (!profile || containers.runtime.keeps === "files") return;
     this.notify(
-      `On this server a stop, a snapshot or a fork carries only ${this.profile.workspace}: not /tmp, the home folder or packages installed there.`,
+      `On this server a stop, a snapshot or a fork carries only ${profile.workspace}: not /tmp, the home folder or packages installed there.`,
     );
   }
 
@@ -242,7 +263,7 @@ export class Sandbox extends StoredSandbox {
     }
     this.admitted = true;
     this.disk.meter.watch();
-    if (this.record.private !== this.ownership.private) this.update(this.ownership);
+    if (this.record.private !== this.isPrivate) this.update({ private: this.isPrivate });
     this.note("sandbox.adopted");
     if (this.link.boot !== this.record.boot) this.listener.replaced();
   }
@@ -267,8 +288,10 @@ export class Sandbox extends StoredSandbox {
 
   private become(state: SandboxRecord["state"], reason?: string, change: Partial<SandboxRecord> = {}): void {
     this.admitted = state === "running";
-    const archived = state === "stopped" ? this.services.containers.runtime.archived(this.id) : undefined;
-    this.update({ state, reason, archived, ...change });
+    const { runtime } = this.services.containers;
+    const archived = state === "stopped" ? runtime.archived(this.id) : undefined;
+    const made_with = state === "stopped" && runtime.keeps === "files" ? this.record.made_with : undefined;
+    this.update({ state, reason, archived, made_with, ...change });
     this.note(`sandbox.${state === "running" ? "started" : state}`, { reason });
   }
 
@@ -307,7 +330,7 @@ export class Sandbox extends StoredSandbox {
   };
 
   private newLink(): GuestLink {
-    return this.services.containers.link(this.id, this.profile, this.listener, this.record.cwd);
+    return this.services.containers.link(this.id, this.asMade, this.listener, this.record.cwd);
   }
 
   private async takeWarm(): Promise<GuestLink | undefined> {

@@ -19,7 +19,6 @@ export class Sandboxes {
   private rereadAt = 0;
   readonly services: SandboxServices;
 
-  /** With no `pool`, this process is not the server, and its unnamed sandboxes end with it. */
   constructor(
     services: Omit<SandboxServices, "admit" | "countRunning" | "quotaOf" | "chargeTo">,
     readonly snapshots: Snapshots,

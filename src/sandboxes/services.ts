@@ -22,6 +22,7 @@ export interface SandboxServices {
   metrics: Metrics;
   refusals: Refusals;
   callRates: CallRates;
+  /** Any other process has no pool, and its unnamed sandboxes end with it. */
   isServer: boolean;
   /** The label of the containers that end with this process. */
   processInstance: string;

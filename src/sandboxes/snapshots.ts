@@ -5,7 +5,7 @@ import type { Config } from "../config/schema.ts";
 import { tenantNamed } from "../config/tenants.ts";
 import { jsonNames, readJson, writeJson } from "../data/files.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import type { Caller } from "../tenants/caller.ts";
+import { type Caller, mayReach } from "../tenants/caller.ts";
 import { quotaExceeded } from "../tenants/quota.ts";
 import { BerthError } from "../wire/errors.ts";
 import type { SandboxRecord } from "./records.ts";
@@ -96,12 +96,14 @@ export class Snapshots {
   }
 
   /** Its caller writes the new record with no `await` between, so the limits hold for calls that arrive together. */
-  private checkRoom(caller: Caller, { id, tenant }: SandboxRecord): void {
+  private checkRoom(caller: Caller, { id, name, tenant }: SandboxRecord): void {
     const kept = this.all().filter(({ source }) => source !== undefined);
     const own = kept
       .filter((snapshot) => snapshot.tenant === tenant)
       .sort((a, b) => a.keep_until.localeCompare(b.keep_until));
-    const oldest = own.find(({ source }) => caller.sandbox === undefined || source === id);
+    const oldest = own.find(({ source }) =>
+      mayReach(caller, { tenant, id: source, name: source === id ? name : undefined }),
+    );
     const hint = `Give one up with the sandbox tool's drop_snapshot.${oldest ? ` Your oldest is ${oldest.id}.` : ""}`;
     const { max_snapshots } = tenantNamed(this.config, tenant);
     if (own.length >= max_snapshots)

@@ -46,7 +46,7 @@ const actions: Record<Args["action"], Action> = {
       const usage = { ...(inside.usage as { memory?: number }), disk: await sandbox.disk.meter.read() };
       // An older Docker takes a second to tell, so the runtime is asked only if the guest cannot.
       usage.memory ??= await sandboxes.services.containers.runtime.memoryUsed(sandbox.id);
-      const { image, user, workspace, cpus, memory, pids, disk, idle_timeout, limits, tools, mounts } = sandbox.profile;
+      const { image, user, workspace, cpus, memory, pids, disk, idle_timeout, limits, tools, mounts } = sandbox.asMade;
       return {
         ...inside,
         usage,
@@ -172,6 +172,6 @@ function quotasOf({ record: { tenant } }: Sandbox, sandboxes: Sandboxes): object
   const limits = Object.entries(tenantNamed(sandboxes.services.config, tenant)).filter(([, value]) =>
     Number.isFinite(value),
   );
-  const running = sandboxes.all().filter(({ admitted, record }) => admitted && record.tenant === tenant).length;
+  const running = sandboxes.all().filter(({ takesRoom, record }) => takesRoom && record.tenant === tenant).length;
   return { ...Object.fromEntries(limits), running };
 }

@@ -86,6 +86,34 @@ test("two gateways share an engine, and neither touches the other's containers",
   expect((await session.python("x")).result).toBe(1);
 });
 
+test("sandboxes count from the first moment of a restart, and with the memory that they were made with", async () => {
+  const settings = (memory) => ({ max_memory: "600m", profiles: { default: { memory } } });
+  await using gateway = await startGateway({ config: settings("256m") });
+  const [first, second] = [await gateway.connect(), await gateway.connect()];
+  await Promise.all([first.sh("true"), second.sh("true")]);
+  await gateway.kill();
+  gateway.configure(settings("128m"));
+  const started = gateway.start();
+  await expect.poll(() => first.sandbox("create"), { interval: 1 }).toBeDefined();
+  await started;
+  expect((await first.sandbox("create")).error.message).toContain("has given 512 MiB");
+  expect(await idsIn(gateway)).toHaveLength(2);
+  await first.sandbox("stop");
+  expect((await first.sandbox("info")).limits.memory).toBe(256 * 2 ** 20);
+});
+
+test("a sandbox whose profile has been removed is stopped, and can be destroyed", async () => {
+  await using gateway = await startGateway({ config: { profiles: { old: {} } } });
+  const session = await gateway.connect({ path: "/mcp?profile=old" });
+  await session.sh("true");
+  await gateway.kill();
+  gateway.configure({});
+  await gateway.start();
+  await expect.poll(() => gateway.stateOf(session.id)).toBe("exited");
+  for (const command of ["stop", "rm"]) expect(await gateway.cli([command, session.id])).toMatchObject({ code: 0 });
+  await expect.poll(() => gateway.stateOf(session.id)).toBe("gone");
+});
+
 test("a container whose record is damaged is left alone", async () => {
   await using gateway = await startGateway({ config: { profiles: { default: { pool: 1 } } } });
   const session = await gateway.connect();
