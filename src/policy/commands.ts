@@ -57,7 +57,7 @@ export function asArgv(policy: Policy, call: TerminalArgs): TerminalArgs {
     throw denied(
       rule,
       `${quoted(culprit)} could start another program, which the command lists would not see.`,
-      "Run that program in a call of its own.",
+      "It cannot be run so here. If it is there to start a program, call that program directly.",
     );
   // Only sed can tell for sure whether a script of its own runs a command.
   return { ...call, command, args: program === "sed" ? ["--sandbox", ...args] : args };
