@@ -29,6 +29,6 @@ try:
 except BlockingIOError: pass
 count`);
   expect(result).toBeLessThan(600);
-  expect((await session.sandbox("stop")).state).toBe("stopped");
+  expect(await session.sandbox("stop")).toMatchObject({ state: "stopped" });
   expect(await session.sh("cat a")).toBe("kept\n");
 });
