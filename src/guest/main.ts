@@ -5,6 +5,7 @@ import type { ShellParams } from "../wire/shell.ts";
 import type { DownloadParams, UploadParams } from "../wire/transfer.ts";
 import { describeInside, findFolder } from "./about.ts";
 import { Changes } from "./changes/index.ts";
+import { Suspects } from "./changes/suspects.ts";
 import type { Context } from "./context.ts";
 import { Dispatcher, type Services } from "./dispatcher.ts";
 import { createFiles } from "./files/index.ts";
@@ -35,7 +36,7 @@ function createServices(context: Context): Services {
   const runner = createRunner(context);
   const { tasks } = runner;
   const { python, javascript } = createInterpreters(runner);
-  const changes = new Changes(context);
+  const changes = new Changes(context, new Suspects(tasks.calls));
   const startJob = createJobs(context, changes);
   const outbound = new Outbound(context);
   const worked = shrinkWhenQuiet();

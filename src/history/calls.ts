@@ -5,7 +5,7 @@ import { linesBefore, parseEvent } from "../audit/read.ts";
 import { BerthError } from "../wire/errors.ts";
 import type { ToolOutput } from "../wire/output.ts";
 import { createPace } from "../wire/pace.ts";
-import { describeChanges, within } from "./describe.ts";
+import { describeChanges, overlapsOf, within } from "./describe.ts";
 import { netChanges, type Step, type Timeline } from "./timeline.ts";
 
 /** What the audit and the timeline know of a sandbox's calls. `budget` is the characters that an answer may hold. */
@@ -104,11 +104,6 @@ function summarize(args: unknown): string | undefined {
   const { action, command, code, path, call } = Object(args);
   const words = [action, command, code, path, call].filter((word) => word !== undefined).join(" ");
   return words.length > MAX_SUMMARY ? `${[...words.slice(0, MAX_SUMMARY)].slice(0, -1).join("")}…` : words || undefined;
-}
-
-function overlapsOf(steps: Step[]): { overlaps?: number[] } {
-  const overlaps = [...new Set(steps.flatMap((step) => step.overlaps ?? []))];
-  return overlaps.length > 0 ? { overlaps } : {};
 }
 
 function groupBy(steps: Step[], keyOf: (step: Step) => number | undefined): Map<number, Step[]> {

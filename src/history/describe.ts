@@ -1,6 +1,6 @@
 import { resolve } from "node:path/posix";
 import type { NotRestored } from "../wire/changes.ts";
-import type { Change } from "./timeline.ts";
+import type { Change, Step } from "./timeline.ts";
 
 export interface ChangeSummary {
   path: string;
@@ -25,6 +25,12 @@ export function describeChanges(
 
 export function describePaths(paths: string[], workspace: string): string[] {
   return within(8000, paths, (path) => resolve(workspace, path));
+}
+
+/** The other calls that may have made some of these changes. */
+export function overlapsOf(steps: Step[]): { overlaps?: number[] } {
+  const overlaps = [...new Set(steps.flatMap((step) => step.overlaps ?? []))];
+  return overlaps.length > 0 ? { overlaps } : {};
 }
 
 /** Names a few paths for each reason. */

@@ -5,11 +5,11 @@ import type { Profile } from "../config/schema.ts";
 import { BerthError } from "../wire/errors.ts";
 import { archiveOf } from "./archive.ts";
 import { noSuchCall } from "./calls.ts";
-import { type ChangeSummary, describeChanges, describePaths } from "./describe.ts";
+import { type ChangeSummary, describeChanges, describePaths, overlapsOf } from "./describe.ts";
 import { type History, isOnMount } from "./history.ts";
 import { changesIn, isInGit, patchOf, type Span } from "./patch.ts";
 import { safeRestore, safeUndo } from "./revert.ts";
-import { type Review, review } from "./review.ts";
+import { type Preview, type Review, review } from "./review.ts";
 import { historyFolder, Store } from "./store.ts";
 
 export const exportFormats = { events: "application/x-ndjson", patch: "text/x-diff", workspace: "application/x-tar" };
@@ -50,17 +50,17 @@ export class Past implements AsyncDisposable {
   }
 
   /** What an undo or a restore of `call` would change. It throws what that would. */
-  async preview(
-    action: "undo" | "restore",
-    call: number,
-    profile: Profile,
-  ): Promise<Review & { not_restored: string[] }> {
+  async preview(action: "undo" | "restore", call: number, profile: Profile): Promise<Preview> {
     const { store } = this;
     const workspace = this.check({ call });
     const plan =
       action === "undo" ? safeUndo(store, call) : safeRestore(store, call, (path) => isOnMount(profile, path));
     const left = plan.left.map(({ path }) => path);
-    return { ...(await review(plan.changes, workspace, store.blobs)), not_restored: describePaths(left, workspace) };
+    return {
+      ...(await review(plan.changes, workspace, store.blobs)),
+      ...(action === "undo" && overlapsOf(store.timeline.stepsOf(call))),
+      not_restored: describePaths(left, workspace),
+    };
   }
 
   /** Up to the end of `call`, or up to now. What is wrong with the request is thrown before anything is sent. */

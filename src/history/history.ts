@@ -188,7 +188,9 @@ export class History {
     if (++this.announced.events > MAX_EVENTS) return;
     const blame = cause === "call" ? { call, overlaps } : { outside: true };
     const muted = this.announced.events === MAX_EVENTS || undefined;
-    this.options.log.record("files.changed", "sandbox", { muted, ...blame, ...describeChanges(changes, workspace) });
+    // The log abridges a long list, and the count stays.
+    const described = { ...describeChanges(changes, workspace), total_changes: changes.length };
+    this.options.log.record("files.changed", "sandbox", { muted, ...blame, ...described });
   }
 
   private async rebuild(guest: Guest, store: Store, lostAt: number): Promise<void> {

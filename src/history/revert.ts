@@ -2,7 +2,7 @@ import { lastingReasons, type NotRestored } from "../wire/changes.ts";
 import { BerthError } from "../wire/errors.ts";
 import type { Guest } from "../wire/guest.ts";
 import type { ToolOutput } from "../wire/output.ts";
-import { describeChanges, describePaths, explainLeft, nameSome } from "./describe.ts";
+import { describeChanges, describePaths, explainLeft, nameSome, overlapsOf } from "./describe.ts";
 import type { History } from "./history.ts";
 import { isAbsolute, type Plan, planRestore, planUndo } from "./plan.ts";
 import { putBack } from "./put-back.ts";
@@ -36,14 +36,13 @@ export function undo(revert: Revert, named?: number): Promise<ToolOutput> {
     const output = await carryOut(revert, store, plan);
     if (!output.error) store.add({ mark: "undone", call, target });
 
-    const overlaps = [...new Set(steps.flatMap((step) => step.overlaps ?? []))];
+    const { overlaps } = overlapsOf(steps);
     const notices = [
       steps.length === 0 && `Call ${target} changed no file that history keeps.`,
       named === undefined &&
         changedOnlyGitIndex(steps) &&
         `Call ${target} changed only git's index, as even \`git status\` does. Undo again to go further back.`,
-      overlaps.length > 0 &&
-        `Call ${overlaps.join(", ")} ran at the same time, and may have made some of these changes.`,
+      overlaps && `Call ${overlaps.join(", ")} ran at the same time, and may have made some of these changes.`,
       timeline.steps().some(({ cause, after }) => cause === "outside" && after >= target) &&
         "Changes made outside any call, as by a command that went on as a task, stay. restore takes those back too.",
       output.notice,

@@ -9,6 +9,12 @@ export interface Review {
   total_changes?: number;
 }
 
+/** Of an undo or a restore. */
+export interface Preview extends Review {
+  not_restored: string[];
+  overlaps?: number[];
+}
+
 /** In characters. */
 const LIST = 30_000;
 const DIFFS = 300_000;

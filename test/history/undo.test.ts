@@ -74,6 +74,14 @@ test("fs calls that run together are each undone alone", async ({ box }) => {
   expect(await box.sh("echo *")).toBe("a b d e f g h\n");
 });
 
+test("a call that ran beside a task says that the task may have made its changes", async ({ box }) => {
+  const task = await box.run("until [ -e go ]; do sleep 0.02; done; echo late > late", { run_in_background: true });
+  const { call } = await box.run("touch go; until [ -e late ]; do sleep 0.02; done");
+  expect((await box.call("history", { action: "undo", call })).notice).toContain(
+    `Call ${task.call} ran at the same time`,
+  );
+});
+
 test("a background task's change belongs to no call, and stays", async ({ box }) => {
   const task = await box.run("sleep 0.3; echo late > late", { run_in_background: true, wait_seconds: 0 });
   await box.call("terminal", { bg_status: task.task_id });

@@ -10,7 +10,7 @@ import { onDisk, realPath } from "../paths.ts";
 import { Reporter } from "./reporter.ts";
 import { restore } from "./restore.ts";
 import { namesIn } from "./survey.ts";
-import { type Spot, Suspects } from "./suspects.ts";
+import type { Spot, Suspects } from "./suspects.ts";
 
 const QUIET_MS = 1000;
 /** Looks that nobody waits for take about this share of the time, at most. */
@@ -23,14 +23,16 @@ const MAX_REST_MS = 60_000;
  */
 export class Changes {
   private reporter?: Reporter;
-  private readonly suspects = new Suspects();
   /** Looks take turns, and no call begins during one. */
   private readonly inTurn = pLimit(1);
   private timer?: NodeJS.Timeout;
   private calledAt = 0;
   private scannedAt = 0;
 
-  constructor(private readonly context: Context) {}
+  constructor(
+    private readonly context: Context,
+    private readonly suspects: Suspects,
+  ) {}
 
   /** The `changes` stream. Each starts afresh from what the gateway has stored. */
   async follow(params: FollowParams, stream: Stream): Promise<void> {

@@ -14,6 +14,8 @@ interface Suspect {
   /** All that it may change, if it has said so. */
   paths?: string[];
   outside: Spot[];
+  /** The calls whose task ran beside it. */
+  tasks: number[];
 }
 
 export interface Clues {
@@ -45,6 +47,9 @@ export class Suspects {
   private lastDismissed?: Suspect;
   private after = 0;
 
+  /** `tasks` has the calls that have answered, and run on as tasks. */
+  constructor(private readonly tasks: ReadonlySet<number>) {}
+
   /** Whether a call runs that will soon end. An interactive shell may not for hours. */
   get running(): boolean {
     return [...this.suspects.values()].some(({ began, ended }) => !ended && Date.now() - began < LONG_CALL_MS);
@@ -60,14 +65,15 @@ export class Suspects {
 
   inherit({ after, interrupted }: FollowParams): void {
     for (const { call, ago } of interrupted) {
-      if (call > this.after) this.suspects.set(call, { call, began: 0, ended: Date.now() - ago, outside: [] });
+      if (call > this.after)
+        this.suspects.set(call, { call, began: 0, ended: Date.now() - ago, outside: [], tasks: [] });
     }
     this.saw(after);
   }
 
   begin(call: number): void {
     this.saw(call);
-    this.suspects.set(call, { call, began: Date.now(), outside: [] });
+    this.suspects.set(call, { call, began: Date.now(), outside: [], tasks: [...this.tasks] });
   }
 
   claim(call: number, paths: string[]): void {
@@ -84,6 +90,7 @@ export class Suspects {
     const suspect = this.suspects.get(call);
     // Rounded up, as file times have fractions.
     if (suspect) suspect.ended = Date.now() + 1;
+    if (this.tasks.has(call)) for (const other of this.suspects.values()) if (!other.ended) other.tasks.push(call);
   }
 
   lineup(): Lineup {
@@ -100,7 +107,8 @@ export class Suspects {
         const named = present.filter(({ paths }) => paths?.some((own) => isWithin(own, path) || isWithin(path, own)));
         const [first, ...others] = named.length > 0 ? named : present.filter(({ paths }) => !paths || linked);
         if (first) {
-          const overlaps = others.length > 0 ? others.slice(0, MAX_OVERLAPS).map(({ call }) => call) : undefined;
+          const beside = new Set([...others.map(({ call }) => call), ...(first.paths ? [] : first.tasks)]);
+          const overlaps = beside.size > 0 ? [...beside].slice(0, MAX_OVERLAPS) : undefined;
           return { cause: "call", call: first.call, overlaps, after: latest };
         }
         const late = unseen && changedAt !== undefined && last && !last.paths && ranThen(last);

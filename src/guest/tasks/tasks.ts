@@ -10,6 +10,8 @@ const PROMPT_MS = 300;
 
 /** Runs jobs against the clock, and keeps those that outlast their call. How many run is bounded by the pid limit. */
 export class Tasks {
+  /** The calls whose task runs. */
+  readonly calls = new Set<number>();
   private readonly tasks = new Map<string, Task>();
   /** The ids of those that have ended, oldest first. */
   private readonly ended: string[] = [];
@@ -68,7 +70,9 @@ export class Tasks {
 
   private keep(task: Task, call: number): void {
     this.tasks.set(task.id, task);
+    this.calls.add(call);
     void task.ended.then((result) => {
+      this.calls.delete(call);
       this.ended.push(task.id);
       for (const id of this.ended.splice(0, this.ended.length - MAX_ENDED)) this.tasks.delete(id);
       this.context.taskEnded(call, { task_id: task.id, ...result });

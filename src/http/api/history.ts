@@ -65,7 +65,7 @@ export const historyRoutes: Route[] = [
     summary:
       "What an undo or a restore would change, or why it would be refused. It changes, starts and records nothing",
     query: z.strictObject({ action: z.enum(["undo", "restore"]), call: call.unwrap() }),
-    answers: [reviewed.extend({ not_restored: z.array(z.string()) })],
+    answers: [reviewed.extend({ not_restored: z.array(z.string()), overlaps: z.array(z.int()).optional() })],
     async handle(request) {
       const { gateway, caller, id, query } = request;
       const { profile } = gateway.sandboxes.get(caller, id);
