@@ -10,6 +10,8 @@ import { linesBefore, parseEvent } from "./read.ts";
 export interface Entry {
   seq: number;
   events: [AuditEvent, ...AuditEvent[]];
+  /** How many changes to files it reported, also in events that are left out. */
+  changed: number;
 }
 
 export const kinds = {
@@ -58,7 +60,7 @@ export async function readEntries(place: AuditPlace, query: EntryQuery, signal: 
   const page: EntryPage = { entries: [], more: false, seq: 0, ended: 0 };
   const holdsText = search === undefined ? () => true : searcher(place, search);
   /** The calls whose start has not been reached yet. */
-  const begun = new Map<unknown, { events: AuditEvent[]; found: boolean }>();
+  const begun = new Map<unknown, { events: AuditEvent[]; found: boolean; changed: number }>();
   const pace = createPace(signal);
 
   for (const event of eventsFromEnd(place)) {
@@ -70,7 +72,8 @@ export async function readEntries(place: AuditPlace, query: EntryQuery, signal: 
       event.call === undefined || event.type === "call.started" || (event.type === "call.denied" && "args" in event);
     if (event.seq <= since && begun.size === 0) break;
     if (event.seq <= since && !begun.has(event.call)) continue;
-    const later = begun.get(event.call) ?? { events: [], found: false };
+    const later = begun.get(event.call) ?? { events: [], found: false, changed: 0 };
+    if (event.type === "files.changed") later.changed += Number(event.total_changes ?? Object(event.changes).length);
     if (!isFirst) {
       if (event.type !== "files.changed" || later.events.length < MAX_REPORTS) later.events.unshift(event);
       else later.found ||= holdsText(event);
@@ -83,7 +86,7 @@ export async function readEntries(place: AuditPlace, query: EntryQuery, signal: 
       continue;
     page.more = page.entries.length === limit;
     if (page.more) break;
-    page.entries.push({ seq: event.seq, events });
+    page.entries.push({ seq: event.seq, events, changed: later.changed });
   }
   return page;
 }
@@ -112,5 +115,7 @@ function searcher({ details }: AuditPlace, search: string): (event: AuditEvent) 
     if (typeof value !== "object" || value === null) return false;
     return Object.entries(value).some(([key, item]) => !UNSEARCHED.has(key) && holds(item));
   };
-  return (event) => holds(event) || (event.full !== undefined && holds(readJson(join(details, `${event.seq}.json`))));
+  // Every call has been started and finished.
+  const says = ({ type, ...event }: Partial<AuditEvent> = {}): boolean => holds(event.call ? event : [type, event]);
+  return (event) => says(event) || (event.full !== undefined && says(readJson(join(details, `${event.seq}.json`))));
 }

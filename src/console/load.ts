@@ -45,16 +45,18 @@ export interface Action {
   busy: boolean;
   error?: Error;
   run(work: () => Promise<unknown>): void;
+  /** Drops its last error. */
+  forget(): void;
 }
 
 /** Something that the person asked for, and how it is going. */
 export function useAction(): Action {
-  const [state, setState] = useState<Omit<Action, "run">>({ busy: false });
+  const [state, setState] = useState<Pick<Action, "busy" | "error">>({ busy: false });
   const run = (work: () => Promise<unknown>): void => {
     setState({ busy: true });
     void settle(work()).then(({ error }) => setState({ busy: false, error }));
   };
-  return { ...state, run };
+  return { ...state, run, forget: () => setState(({ busy }) => ({ busy })) };
 }
 
 /** Waits so long, and then until the tab is in view. */

@@ -63,8 +63,12 @@ test("a click on undo brings a deleted file back, and restore goes further, each
   await page.keyboard.press("Escape");
   await button(callRow(page, first), "Restore to here").click();
   await expectText(page.getByRole("dialog").locator(".line")).toBe("-precious\n+draft");
+  await session.sh("echo meanwhile > new.txt");
+  await button(page.getByRole("dialog"), "Restore").click();
+  await expectText(page.getByRole("dialog")).toMatch(/changed meanwhile.*deletednew.txt/s);
+  expect(await session.sh("ls")).toBe("essay.txt\nnew.txt\n");
   await confirm(page, "Restore");
-  expect(await session.sh("cat essay.txt")).toBe("draft\n");
+  expect(await session.sh("cat *")).toBe("draft\n");
 });
 
 test("the terminal runs a command, outlives a look at another tab, and is in the audit", async ({
@@ -240,6 +244,17 @@ test("where the workspace is not allowed, the files tab offers the folders that 
   await open(`sandboxes/${session.id}/files`);
   await button(page, "/tmp").click();
   await button(page, "allowed.txt").waitFor();
+});
+
+test("a call's row counts all its changes, and its details keep its two outputs apart", async ({
+  page,
+  open,
+  session,
+}) => {
+  const call = await session.run("touch f{1..300}; printf out; printf err >&2", { split_output: true });
+  await open(`sandboxes/${session.id}`);
+  await expectText(callRow(page, call)).toContain("300 changes");
+  await expectText(callRow(page, call)).toMatch(/Outputout\s*Standard errorerr/);
 });
 
 test("a diff shows a change of line ends", async ({ page, open, session }) => {

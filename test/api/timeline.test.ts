@@ -41,7 +41,7 @@ test("a search covers the whole log, and the middle of an output too long for it
   expect(callsOf(await read({ search: 'A "needle' }))).toEqual([1]);
   expect(callsOf(await read({ search: "#7" }))).toEqual([7]);
   expect(callsOf(await read({ search: "step-7.", kind: "code" }))).toEqual([]);
-  expect(callsOf(await read({ search: "exit_code" }))).toEqual([]);
+  for (const search of ["exit_code", "finished"]) expect(callsOf(await read({ search }))).toEqual([]);
 });
 
 test("the list tells of memory and of destroyed sandboxes when asked", async ({ gateway, session }) => {

@@ -46,6 +46,7 @@ function Browser({ id }: { id: string }): VNode {
   const go = (folder: string, offset?: number): void => {
     setFile(undefined);
     setLocation({ folder, offset });
+    transfer.forget();
   };
   const upload = (files: File[]): void =>
     transfer.run(async () => {
@@ -58,13 +59,22 @@ function Browser({ id }: { id: string }): VNode {
     });
   const onDrop = (event: DragEvent): void => {
     event.preventDefault();
-    if (event.dataTransfer?.files.length) upload([...event.dataTransfer.files]);
+    const { files = [], items = [] } = event.dataTransfer ?? {};
+    if ([...items].some((item) => item.webkitGetAsEntry()?.isDirectory))
+      transfer.run(() => Promise.reject(new Error("Only files can be dropped here. Copy a folder with `berth cp`.")));
+    else if (files.length > 0) upload([...files]);
   };
   const onPick = (input: HTMLInputElement): void => {
     upload([...(input.files ?? [])]);
     input.value = "";
   };
-  const save = (path: string, isFolder: boolean): void => transfer.run(() => download(id, path, isFolder));
+  const save = (path: string, isFolder: boolean): void =>
+    transfer.run(() =>
+      // A listing does not tell where a link leads.
+      download(id, path, isFolder).catch((error) =>
+        error.code === "NOT_A_FILE" ? download(id, path, true) : Promise.reject(error),
+      ),
+    );
 
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: The Upload button does the same by keyboard.

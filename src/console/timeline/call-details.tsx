@@ -26,7 +26,7 @@ export function CallDetails(props: { id: string; entry: Entry; onRevert?(revert:
   const { id, entry, onRevert } = props;
   const [raw, setRaw] = useState(false);
   const { value: events = entry.events, error } = useLoad((signal) => unabridge(id, entry, signal), [entry]);
-  const call = readCall(events);
+  const call = readCall({ ...entry, events });
 
   return (
     <div class="details">
@@ -54,7 +54,7 @@ function Parts({ call }: { call: Call }): VNode {
   const [argument = "", language] = lookOf(call).source ?? [];
   const source = sourceOf(call);
   const { output, stdout, stderr, result: value, ...others } = call.result;
-  const printed = [output, stdout, stderr].filter(Boolean).map(textOf).join("");
+  const printed = textOf(output ?? stdout ?? "");
   const { message, traceback, hint } = Object(call.result.error);
   const given = Object.entries(call.args).filter(([name]) => source === undefined || name !== argument);
   const answered = Object.entries(others).filter(([name, field]) => !SAID.includes(name) && field !== null);
@@ -67,6 +67,7 @@ function Parts({ call }: { call: Call }): VNode {
       )}
       {!plain && <Block label="Arguments" text={listed(given)} />}
       <Block label="Output" text={call.tool === "shell" ? printed.replace(DRAWING, "") : printed} />
+      <Block label="Standard error" text={textOf(stderr ?? "")} />
       <Block label="Value" text={textOf(value ?? "")} />
       <Pictures images={call.result.images} />
       <Block label="Error" text={(traceback ? [traceback] : [message, hint]).filter(Boolean).map(textOf).join("\n")} />

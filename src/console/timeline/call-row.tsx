@@ -19,7 +19,7 @@ interface Props {
 }
 
 export function CallRow({ id, entry, isNew, isOver, onRevert }: Props): VNode {
-  const call = useMemo(() => readCall(entry.events), [entry]);
+  const call = useMemo(() => readCall(entry), [entry]);
   const [cameNew] = useState(isNew);
   const [chosen, setChosen] = useState<boolean>();
   const open = chosen ?? (cameNew && (sourceOf(call) !== undefined || call.changed > 0));

@@ -1,4 +1,4 @@
-import type { AuditEvent } from "../../audit/chain.ts";
+import type { Entry } from "../../audit/entries.ts";
 import { shortPath } from "../format.ts";
 import type { IconName } from "../ui/icon.tsx";
 
@@ -19,10 +19,9 @@ export interface Call {
   changed: number;
 }
 
-export function readCall([first, ...later]: [AuditEvent, ...AuditEvent[]]): Call {
+export function readCall({ events: [first, ...later], changed }: Entry): Call {
   const finished = later.find(({ type }) => type === "call.finished");
   const taskEnd = later.find(({ type }) => type === "task.finished");
-  const changes = later.filter(({ type }) => type === "files.changed");
   const denied = first.type === "call.denied";
   const result: Fields = denied ? { error: first.error } : Object((taskEnd ?? finished)?.result);
   const args: Fields = Object(first.args);
@@ -37,8 +36,8 @@ export function readCall([first, ...later]: [AuditEvent, ...AuditEvent[]]): Call
     result,
     status: denied ? "denied" : goesOn ? "running" : failed ? "failed" : "done",
     durationMs: taskEnd ? Date.parse(taskEnd.time) - Date.parse(first.time) : (finished?.duration_ms as number),
-    changedAt: changes.at(-1)?.seq,
-    changed: changes.reduce((sum, event) => sum + Number(event.total_changes ?? Object(event.changes).length), 0),
+    changedAt: later.findLast(({ type }) => type === "files.changed")?.seq,
+    changed,
   };
 }
 
@@ -86,7 +85,11 @@ export function summarize(call: Call): string {
     destination && ["→", destination],
   ];
   parts.push(target !== undefined && `#${textOf(target)}`, port && ["port", port]);
-  parts.push(bg_status && ["check task", bg_status], bg_kill && ["kill task", bg_kill]);
+  parts.push(
+    bg_status && ["check task", bg_status],
+    bg_kill && ["kill task", bg_kill],
+    call.args.bg_list && "list tasks",
+  );
   const summary = parts.flat(2).filter(Boolean).map(textOf).join(" ");
   return (
     summary

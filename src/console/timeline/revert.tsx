@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import type { Review } from "../../history/review.ts";
+import { useState } from "preact/hooks";
+import type { Preview } from "../../history/review.ts";
 import { BerthError } from "../../wire/errors.ts";
 import { get, post } from "../api.ts";
 import { shortPath } from "../format.ts";
@@ -20,10 +21,16 @@ const UNDO_ADVICE = "Undo the later calls first, or restore to an earlier call."
 /** Shows what an undo or a restore would change, and then does it. */
 export function RevertDialog({ id, revert, onClose }: { id: string; revert: Revert; onClose(): void }): VNode {
   const { action, call } = revert;
-  const { value: preview, error } = useLoad(
-    (signal) => get<Review & { not_restored: string[] }>(`sandboxes/${id}/dry-run`, { action, call }, signal),
-    [],
-  );
+  const look = (signal?: AbortSignal): Promise<Preview> => get(`sandboxes/${id}/dry-run`, { action, call }, signal);
+  const { value: first, error } = useLoad(look, []);
+  const [preview = first, setPreview] = useState<Preview>();
+  // The agent may have gone on working while the person read.
+  const confirm = async (): Promise<unknown> => {
+    const now = await look();
+    if (JSON.stringify(now) === JSON.stringify(preview)) return post(`sandboxes/${id}/${action}`, { call });
+    setPreview(now);
+    throw new Error("The files have changed meanwhile, so nothing was done. Look at the new list, and confirm again.");
+  };
   const isConflict = error instanceof BerthError && error.code === "CONFLICT";
   const target = call === 0 ? "the start" : `right after call #${call}`;
 
@@ -33,7 +40,7 @@ export function RevertDialog({ id, revert, onClose }: { id: string; revert: Reve
       title={action === "undo" ? `Undo call #${call}?` : `Restore the files to ${target}?`}
       confirm={action === "undo" ? "Undo" : "Restore"}
       disabled={!preview?.changes.length}
-      onConfirm={() => post(`sandboxes/${id}/${action}`, { call })}
+      onConfirm={confirm}
       onClose={onClose}
     >
       <Failure error={action === "undo" && isConflict ? new Error(`${error.message} ${UNDO_ADVICE}`) : error} />
@@ -44,6 +51,11 @@ export function RevertDialog({ id, revert, onClose }: { id: string; revert: Reve
           <p class="muted">This is what will change. It is recorded as a call, so it can be undone in turn.</p>
           <Changes review={preview} />
         </>
+      )}
+      {preview?.overlaps && (
+        <p class="note">
+          Call #{preview.overlaps.join(", #")} ran at the same time, and may have made some of these changes.
+        </p>
       )}
       {preview && preview.not_restored.length > 0 && (
         <p class="note">

@@ -70,7 +70,7 @@ export const eventRoutes: Route[] = [
     }),
     answers: [
       z.object({
-        entries: z.array(z.object({ seq: z.int(), events: z.array(event) })),
+        entries: z.array(z.object({ seq: z.int(), events: z.array(event), changed: z.int() })),
         more: z.boolean(),
         seq: z.int(),
         ended: z.int().describe("An unfinished call that began before this `seq` was cut off"),
