@@ -25,6 +25,7 @@ export async function openRuntime(
   return new DockerRuntime({
     baseImage: environment.baseImage,
     directPipes: config.direct_pipes,
+    logger,
     dataDir: folder.path,
     configFile: configPath(environment),
     progress: (line) => process.stderr.write(`${line}\n`),

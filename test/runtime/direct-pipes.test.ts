@@ -1,4 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { Duplex } from "node:stream";
 import { expect, onTestFinished } from "vitest";
@@ -6,6 +7,7 @@ import { openDirectExec } from "../../src/runtime/docker/direct-pipes.ts";
 import { containerOf, startGateway } from "../fixtures/gateway.ts";
 import { test } from "../fixtures/test.ts";
 
+const logger = { debug() {} };
 const GUEST = "$(pgrep -of '^/opt/berth/bin/node --max')";
 
 const processes = () =>
@@ -53,6 +55,21 @@ test("with direct_pipes off they go through the engine, and outlive a restart th
   expect(relaysOf(gateway)).toEqual([]);
 });
 
+test("a host with no dd sends them through the engine too", async () => {
+  await using gateway = await startGateway({ env: { PATH: "/nowhere", BERTH_LOG_LEVEL: "debug" } });
+  expect(await (await gateway.connect()).sh("echo on")).toBe("on\n");
+  expect(gateway.output).toContain("no direct pipes");
+});
+
+test("a program that ends without reading its input is reported with its own words", async ({ box }) => {
+  await box.sh("true");
+  for (let round = 0; round < 5; round++) {
+    const stdio = await openDirectExec(containerOf(box.id), ["sh", "-c", "echo the cause >&2"], logger);
+    stdio.resume().write(Buffer.alloc(400_000));
+    expect((await once(stdio, "error"))[0].message).toBe("the cause");
+  }
+});
+
 test("a sandbox that holds the lock of its guest's pipe holds up no other", async ({ gateway, session }) => {
   const neighbour = await gateway.connect();
   await neighbour.sh("true");
@@ -77,6 +94,6 @@ test("a remote engine's process number leads to no process of this machine", asy
   const socket = new Duplex({ read() {}, write: (bytes, _encoding, done) => done(void told.push(String(bytes))) });
   socket.push(Buffer.from([1, 0, 0, 0, 0, 0, 0, 1, 10]));
   const exec = { start: async () => socket, inspect: async () => ({ Pid: local.pid, ContainerID: "f".repeat(64) }) };
-  (await openDirectExec({ exec: async () => exec }, ["true"])).destroy();
+  (await openDirectExec({ exec: async () => exec }, ["true"], logger)).destroy();
   expect(told).toEqual(["engine\n"]);
 });

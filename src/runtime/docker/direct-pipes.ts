@@ -9,6 +9,7 @@ import { closeSync, openSync, readFileSync, readlinkSync } from "node:fs";
 import { type Duplex, finished } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
+import type { Logger } from "pino";
 import { atMost } from "../../wire/at-most.ts";
 import { BerthError } from "../../wire/errors.ts";
 import { KIT } from "../../wire/layout.ts";
@@ -19,11 +20,13 @@ const OFFER = `exec 3<<<"" 4<<<""; read -u 3; read -u 4; exec 4<>/proc/self/fd/4
 read -r way || exit; [[ $way == direct ]] && exec <&3 >/proc/self/fd/4; exec "$@" 3<&- 4<&-`;
 
 /**
- * On the host: opens the pipes that 4 and 5 name, says so, and joins them to the socket 3 until that ends. BusyBox's
- * `cat` would keep a pipe locked while it waits for more to write there.
+ * On the host: opens the pipes that 4 and 5 name, says so, and joins them to the socket 3 until the gateway ends that.
+ * It does so even if the program is gone, whose exec is to say why. BusyBox's `cat` would keep a pipe locked while it
+ * waits for more to write there, hence `dd`.
  */
-const PASS_ON = `exec 6>/proc/self/fd/4 7</proc/self/fd/5; echo >&3
-dd bs=64k <&7 >&3 & dd bs=64k <&3 >&6; kill $!; wait`;
+const PASS_ON = `command -v dd || exit; exec 6>/proc/self/fd/4 7</proc/self/fd/5; echo >&3
+dd bs=64k <&7 >&3 &
+dd bs=64k <&3 >&6 || dd bs=64k <&3; kill $!; wait`;
 
 /** Linux's flag for a descriptor that only names a file. */
 const O_PATH = 0o10000000;
@@ -32,12 +35,12 @@ const MAX_PAUSE_MS = 1000;
 const LAST_WORDS_MS = 1000;
 
 /** As `openExec`, but past the engine where this process may look into the container: as root, or as its user. */
-export async function openDirectExec(container: Docker.Container, command: string[]): Promise<Duplex> {
+export async function openDirectExec(container: Docker.Container, command: string[], logger: Logger): Promise<Duplex> {
   const stdio = await openExec(container, [`${KIT}/bin/bash`, "--norc", "-pc", OFFER, "berth", ...command]);
   await ready(stdio);
   const direct = await withPid(stdio.exec)
     .then(joinPipes)
-    .catch(() => undefined);
+    .catch(({ message }) => logger.debug({ container: container.id, reason: message }, "no direct pipes"));
   stdio.write(direct ? "direct\n" : "engine\n");
   if (!direct) return stdio;
   // The exec still tells of the program's end, and with its stderr of the cause.
@@ -70,7 +73,7 @@ async function joinPipes({ Pid, ContainerID }: Docker.ExecInspectInfo): Promise<
 async function passOn(input: number, output: number): Promise<Duplex> {
   const shell = spawn("/bin/sh", ["-c", PASS_ON], {
     stdio: ["ignore", "ignore", "ignore", "pipe", input, output],
-    env: {},
+    env: { PATH: process.env.PATH },
     cwd: "/",
     detached: true,
   });

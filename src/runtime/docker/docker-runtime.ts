@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Duplex } from "node:stream";
 import type Docker from "dockerode";
+import type { Logger } from "pino";
 import { DEFAULT_USER } from "../../config/profiles.ts";
 import type { Profile } from "../../config/schema.ts";
 import { BerthError } from "../../wire/errors.ts";
@@ -30,6 +31,7 @@ import { Supplies } from "./supplies.ts";
 export interface DockerOptions extends Omit<OffLimits, "socket"> {
   baseImage: string;
   directPipes: boolean;
+  logger: Logger;
   /** Gets each line of a build or a pull. */
   progress: (line: string) => void;
 }
@@ -46,15 +48,14 @@ export class DockerRuntime implements Runtime {
   private readonly offLimits: OffLimits;
   /** A measurement never overlaps a removal: the engine would leave behind the volume that it has mounted. */
   private readonly inTurn = new Queues(1);
-  private readonly openExec: typeof openDirectExec;
   private cores?: number;
 
-  constructor({ dataDir, configFile, directPipes, ...images }: DockerOptions) {
+  constructor(private readonly options: DockerOptions) {
+    const { dataDir, configFile } = options;
     const { docker, address } = connectEngine(process.env);
     this.docker = withDeadlines(docker);
     this.address = address;
-    this.openExec = directPipes ? openDirectExec : openExec;
-    this.supplies = new Supplies(this.docker, images);
+    this.supplies = new Supplies(this.docker, options);
     this.offLimits = { dataDir, configFile, socket: /^(?:unix|npipe):\/\/(.+)/.exec(this.address)?.[1] };
   }
 
@@ -134,7 +135,9 @@ export class DockerRuntime implements Runtime {
   }
 
   exec(id: string, command: string[]): Promise<Duplex> {
-    return this.ask(this.openExec(this.container(id), command));
+    const { directPipes, logger } = this.options;
+    const container = this.container(id);
+    return this.ask(directPipes ? openDirectExec(container, command, logger) : openExec(container, command));
   }
 
   async stop(id: string): Promise<void> {

@@ -20,8 +20,8 @@ export const runArguments = '"$@"; exit';
 
 export const packWorkspace = script(IN_WORKSPACE, PACK);
 
-/** It starts no process, so it works at the pid limit too. It waits for them to be reaped, which frees their pids. */
-export const endProcesses = "for _ in {1..100}; do kill -KILL -1 2>&- || break; read -t 0.05; done; exit 0";
+/** It starts no process, so it works at the pid limit too. */
+export const endProcesses = "kill -KILL -1; exit 0";
 
 /** A stop must not fail over a file that its owner has made unreadable. */
 export const packForStop = script(HEARTBEAT, IN_WORKSPACE, "chmod -R u+rX . 2>&-", PACK);
