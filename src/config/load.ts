@@ -67,9 +67,8 @@ function parseConfig(saved: string, path: string): ConfigFile {
 function keepAsWritten(document: Document): void {
   visit(document, {
     Scalar(place, scalar, parents) {
-      // Any higher up, `env` is the name of a profile or a tenant.
-      const holder = parents.length > 7 && parents.at(-3);
-      const isText = place !== "value" || (isPair(holder) && String(holder.key) === "env");
+      const [_section, _name, ...keys] = parents.filter(isPair).map(({ key }) => String(key));
+      const isText = place !== "value" || keys.at(-2) === "env";
       if (isText && ["number", "boolean"].includes(typeof scalar.value)) scalar.value = scalar.source;
     },
   });
