@@ -97,6 +97,37 @@ test("hidden names are empty and the sandbox's own, outlive a stop, and go with 
   await expect(docker.getVolume(Name).inspect()).rejects.toMatchObject({ statusCode: 404 });
 });
 
+test("fs neither removes nor moves away a folder that holds a hidden name, not even in part", async ({ gateway }) => {
+  const session = await open(gateway, "secretive");
+  await session.sh("touch config/a config/z");
+  for (const [action, args] of [
+    ["rmdir", { recursive: true }],
+    ["move", { destination: "/tmp/config" }],
+  ]) {
+    const { error } = await session.fs(action, { path: "config", ...args });
+    expect(error).toMatchObject({ code: "BUSY", message: "/workspace/config/key.pem is a mount." });
+  }
+  expect(await session.sh("echo config/* /tmp/config*")).toBe("config/a config/key.pem config/z /tmp/config*\n");
+});
+
+test("a write to a hidden file belongs to its call, also once watches say where to look", async ({ gateway }) => {
+  const session = await open(gateway, "secretive");
+  await session.sh("mkdir many; touch many/{1..300}");
+  for (let round = 0; round < 4; round++) {
+    const { call } = await session.run(`echo ${round} > .env`);
+    await session.sh("sleep 0.03");
+    expect(await session.history("undo")).toMatchObject({ undone: call, changes: [{ path: "/workspace/.env" }] });
+  }
+  await session.sh("rm -r many");
+});
+
+test("an upload can replace a hidden file's contents", async ({ gateway }) => {
+  const session = await open(gateway, "secretive");
+  await session.sh("true");
+  expect(await gateway.cli(["cp", "-", `${session.id}:.env`], "SENT=1")).toMatchObject({ code: 0 });
+  expect([await session.sh("cat .env"), readFileSync(join(secretive, ".env"), "utf8")]).toEqual(["SENT=1", "KEY=1"]);
+});
+
 test("hidden folders count against the disk limit, and the host's folder does not", async ({ gateway }) => {
   const session = await open(gateway, "secretive");
   await session.sh("head -c 30M /dev/zero > large && rm large");

@@ -1,15 +1,17 @@
 import { type FSWatcher, watch } from "node:fs";
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
+import { ownMounts } from "../../wire/mountinfo.ts";
 import { isWithin } from "../../wire/within.ts";
 import { isOnLocalDisk } from "../local-disk.ts";
-import { nameOf, onDisk } from "../paths.ts";
+import { isRealFolder, nameOf, onDisk } from "../paths.ts";
 
 /** The kernel drops events beyond 16,384 and Node does not say so. Well before that, a scan takes their place. */
 const MAX_EVENTS = 4096;
 
 /** A watch on each folder of the workspace, which says where to look. */
 export class Watches {
-  private readonly watchers = new Map<string, FSWatcher>();
+  private readonly watchers = new Map<string, FSWatcher[]>();
+  private mountedFiles: string[] = [];
   private readonly touched = new Set<string>();
   private events = 0;
   /** `starting`: the next whole scan adds the watches. `blind`: they cannot be had, or would miss changes. */
@@ -25,7 +27,9 @@ export class Watches {
   }
 
   start(): void {
-    if (this.state === "off") this.state = "starting";
+    if (this.state !== "off") return;
+    this.state = "starting";
+    this.mountedFiles = ownMounts().flatMap(({ at }) => (isWithin(this.root, at) && !isRealFolder(at) ? at : []));
   }
 
   scanned(): void {
@@ -52,7 +56,10 @@ export class Watches {
       const watcher = watch(onDisk(folder), { encoding: "buffer", persistent: false }, (_event, name) =>
         this.hear(folder, name ? nameOf(name) : ""),
       );
-      this.watchers.set(folder, watcher);
+      this.watchers.set(folder, [watcher]);
+      // A write to a file that is a mount of its own, as a hidden one is, is no event in its folder.
+      for (const point of this.mountedFiles.filter((point) => dirname(point) === folder))
+        this.watchers.get(folder)?.push(watch(point, { persistent: false }, () => this.hear(folder, basename(point))));
     } catch (error) {
       // Such a folder's return, or its chmod, is an event in its parent.
       const passing = ["ENOENT", "EACCES"].includes((error as NodeJS.ErrnoException).code ?? "");
@@ -61,7 +68,7 @@ export class Watches {
   }
 
   remove(folder: string): void {
-    this.watchers.get(folder)?.close();
+    for (const watcher of this.watchers.get(folder) ?? []) watcher.close();
     this.watchers.delete(folder);
   }
 

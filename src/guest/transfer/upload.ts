@@ -2,6 +2,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { BerthError } from "../../wire/errors.ts";
+import { ownMounts } from "../../wire/mountinfo.ts";
 import type { Stream } from "../../wire/stream.ts";
 import type { Uploaded, UploadParams } from "../../wire/transfer.ts";
 import { canReplace, makeFolders, mustBeWritable, temporaryBeside, undoable } from "../files/change/commit.ts";
@@ -43,7 +44,8 @@ async function receiveFile(stream: Stream, path: string, mode: number | undefine
     await job.changing([path], async () => {
       const old = mustBeWritable(path);
       // A file with other names or another owner, or one that is a mount, must stay the same file.
-      if (old && !(canReplace(path, old) && old.dev === fs.fstatSync(fd).dev)) return overwrite(temporary, path);
+      if (old && (!canReplace(path, old) || ownMounts().some(({ at }) => at === path)))
+        return overwrite(temporary, path);
       if (old) fs.fchmodSync(fd, old.mode & 0o7777);
       fs.renameSync(temporary, onDisk(path));
     });

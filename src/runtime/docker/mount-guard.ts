@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { BerthError } from "../../wire/errors.ts";
+import { ownMounts, parseMountinfo } from "../../wire/mountinfo.ts";
 
 /** The gateway's own paths, which no sandbox may reach. */
 export interface OffLimits {
@@ -51,7 +52,7 @@ export function guardByPath(mount: Source, offLimits: OffLimits): void {
  */
 export function guardByDevice(mount: Source, offLimits: OffLimits, mountinfo: string, target: string): void {
   const reached = parseMountinfo(mountinfo).filter(({ at }) => holds(target, at));
-  const own = parseMountinfo(readFileSync("/proc/self/mountinfo", "utf8")).sort((a, b) => a.at.length - b.at.length);
+  const own = ownMounts().sort((a, b) => a.at.length - b.at.length);
   guard(mount, offLimits, reached, (path) => {
     const under = own.filter(({ at }) => holds(at, path)).at(-1);
     return under ? { device: under.device, path: join(under.path, relative(under.at, path)) } : { device: "", path };
@@ -90,13 +91,4 @@ function real(path: string): string {
 export function holds(outer: string, inner: string): boolean {
   const way = relative(outer, inner);
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
-}
-
-function parseMountinfo(text: string): (Place & { at: string })[] {
-  const decode = (field: string): string =>
-    field.replace(/\\([0-7]{3})/g, (_match, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
-  return text.split("\n").flatMap((line) => {
-    const [, , device, path, at] = line.split(" ").map(decode);
-    return device && path && at ? { device, path, at } : [];
-  });
 }

@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { BerthError } from "../../../wire/errors.ts";
+import { ownMounts } from "../../../wire/mountinfo.ts";
 import type { ToolOutput } from "../../../wire/output.ts";
 import { createPace } from "../../../wire/pace.ts";
 import { isWithin } from "../../../wire/within.ts";
@@ -74,20 +75,16 @@ export function mustBeExpendable(real: string, context: Context): void {
 /** Counts what lies below an entry, having seen that all of it can go: a removal must not stop half way. */
 export async function mustBeRemovable(path: string, job: Job): Promise<number> {
   fs.accessSync(onDisk(dirname(path)), fs.constants.W_OK);
+  const mount = ownMounts().find(({ at }) => isWithin(path, at))?.at;
+  if (mount)
+    throw new BerthError("BUSY", `${mount} is a mount.`, { hint: "Leave it, and name the things in or beside it." });
   if (!fs.lstatSync(onDisk(path)).isDirectory()) return 0;
-  const device = fs.statSync(onDisk(dirname(path))).dev;
-  const mustBeUnmounted = (folder: string): void => {
-    if (fs.lstatSync(onDisk(folder)).dev === device) return;
-    throw new BerthError("BUSY", `${folder} is a mount.`, { hint: "Remove the things in and beside it one by one." });
-  };
-  mustBeUnmounted(path);
   let items = 0;
   let checked = "";
   await walk(path, job, { strict: true }, (entry) => {
     items++;
     if (entry.parent !== checked) fs.accessSync(onDisk(entry.parent), fs.constants.W_OK);
     checked = entry.parent;
-    if (entry.type === "directory") mustBeUnmounted(entry.path);
     return true;
   });
   return items;
