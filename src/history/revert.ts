@@ -7,7 +7,7 @@ import type { History } from "./history.ts";
 import { isAbsolute, type Plan, planRestore, planUndo } from "./plan.ts";
 import { putBack } from "./put-back.ts";
 import type { Store } from "./store.ts";
-import { blobOf, prunedError, type Step } from "./timeline.ts";
+import { blobOf, prunedError, type Step, type Timeline } from "./timeline.ts";
 
 /** An undo or a restore, which is itself the call `call`. */
 export interface Revert {
@@ -37,14 +37,15 @@ export function undo(revert: Revert, named?: number): Promise<ToolOutput> {
     if (!output.error) store.add({ mark: "undone", call, target });
 
     const { overlaps } = overlapsOf(steps);
+    const byNoCall = changedByNoCall(timeline, target);
     const notices = [
       steps.length === 0 && `Call ${target} changed no file that history keeps.`,
       named === undefined &&
         changedOnlyGitIndex(steps) &&
         `Call ${target} changed only git's index, as even \`git status\` does. Undo again to go further back.`,
       overlaps && `Call ${overlaps.join(", ")} ran at the same time, and may have made some of these changes.`,
-      timeline.steps().some(({ cause, after }) => cause === "outside" && after >= target) &&
-        "Changes made outside any call, as by a command that went on as a task, stay. restore takes those back too.",
+      byNoCall.length > 0 && "Changes made outside any call, as by a command that went on as a task, stay.",
+      byNoCall.length > 0 && !byNoCall.some(history.onMount) && "restore takes those back too.",
       output.notice,
     ];
     return { undone: target, ...output, notice: notices.filter(Boolean).join(" ") || undefined };
@@ -67,12 +68,7 @@ export function restore(revert: Revert, target: number, force = false): Promise<
 export function safeUndo(store: Store, target: number): Plan {
   const plan = planUndo(store.timeline, store.timeline.stepsOf(target));
   const conflicts = new Set(plan.conflicts);
-  const byNoCall = store.timeline
-    .steps()
-    .some(
-      ({ cause, after, changes }) =>
-        cause === "outside" && after >= target && changes.some(({ path }) => conflicts.has(path)),
-    );
+  const byNoCall = changedByNoCall(store.timeline, target).some((path) => conflicts.has(path));
   refuseIfUnsafe(store, plan, (paths) => ({
     message: `Call ${target} cannot be undone, because of later changes to ${paths}.`,
     hint: byNoCall
@@ -89,6 +85,11 @@ export function safeRestore(store: Store, target: number, onMount: (path: string
     hint: "They may be the user's own. Undo single calls instead, which leaves them alone, or ask the user to run `berth audit restore --force`.",
   }));
   return plan;
+}
+
+function changedByNoCall(timeline: Timeline, since: number): string[] {
+  const steps = timeline.steps().filter(({ cause, after }) => cause === "outside" && after >= since);
+  return steps.flatMap(({ changes }) => changes.map(({ path }) => path));
 }
 
 function changedOnlyGitIndex(steps: Step[]): boolean {
