@@ -1,6 +1,7 @@
+import type Docker from "dockerode";
 import { startGateway } from "../../test/fixtures/gateway.ts";
 import { exec, startContainer } from "../baseline.ts";
-import { connect } from "../client.ts";
+import { type BenchSession, connect } from "../client.ts";
 import { faster, type Goal, report, type Timing, timeFor, timeInTurns } from "../measure.ts";
 
 const content = `${"x".repeat(63)}\n`.repeat(64);
@@ -29,15 +30,7 @@ export default async function (): Promise<void> {
   await using container = await startContainer();
   await using gateway = await startGateway();
   const session = await connect(gateway);
-  const quick = { runs: 2000, warmup: 1000 };
-  const [baseline, ping, ...timings] = (await timeInTurns(
-    [
-      { work: () => exec(container, "echo hi"), runs: 100, warmup: 5 },
-      { work: session.ping, ...quick },
-      ...calls.map(([, tool, args]) => ({ work: () => session.call(tool, args()), ...quick })),
-    ],
-    10,
-  )) as [Timing, Timing, ...Timing[]];
+  const [baseline, ping, ...timings] = await timeCalls(container, session);
   report("baseline: one exec of `echo hi`", baseline);
   report("MCP ping", ping);
   for (const [index, [name, , , goal, aim]] of calls.entries()) {
@@ -55,6 +48,25 @@ export default async function (): Promise<void> {
     const timing = await paced(() => session.call(tool, args()));
     report(`${name}, 20 ms apart`, timing, inPings(timing, pacedPing));
   }
+
+  // As under compose.
+  await using apart = await startGateway({ config: { direct_pipes: false } });
+  const [ownBaseline, , ...relayed] = await timeCalls(container, await connect(apart));
+  for (const [index, timing] of relayed.entries())
+    report(`${calls[index]?.[0]}, through the engine`, timing, faster(timing, ownBaseline));
+}
+
+/** The baseline, a `ping`, and each of the calls. */
+function timeCalls(container: Docker.Container, session: BenchSession): Promise<[Timing, Timing, ...Timing[]]> {
+  const quick = { runs: 2000, warmup: 1000 };
+  return timeInTurns(
+    [
+      { work: () => exec(container, "echo hi"), runs: 100, warmup: 5 },
+      { work: session.ping, ...quick },
+      ...calls.map(([, tool, args]) => ({ work: () => session.call(tool, args()), ...quick })),
+    ],
+    10,
+  ) as Promise<[Timing, Timing, ...Timing[]]>;
 }
 
 function inPings(timing: Timing, ping: Timing, atMost?: number): Goal {
