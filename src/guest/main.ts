@@ -34,7 +34,7 @@ function createServices(context: Context): Services {
   process.on("uncaughtException", (error) => console.error(error));
 
   const runner = createRunner(context);
-  const { tasks } = runner;
+  const { tasks, pressure } = runner;
   const { python, javascript } = createInterpreters(runner);
   const changes = new Changes(context, new Suspects(tasks.calls));
   const startJob = createJobs(context, changes);
@@ -53,6 +53,7 @@ function createServices(context: Context): Services {
       folder: ({ path }: { path: string }) => findFolder(context, path),
       spool: readSpool,
       endWriters,
+      makeRoom: async () => ({ notice: await pressure.makeRoom(pressure.read()) }),
       sync: (params: { paths: string[] }) => changes.sync(params),
       fs: createFiles(startJob),
       git: createGit(context),

@@ -13,7 +13,7 @@ import type { SandboxRecord } from "./records.ts";
 import type { SandboxServices } from "./services.ts";
 import { StoredSandbox } from "./stored-sandbox.ts";
 
-const TASKS_MS = 5000;
+const GUEST_MS = 5000;
 const RETRY_STOP_MS = 600_000;
 
 /** A sandbox with its container, which starts when a call first needs it. */
@@ -83,7 +83,7 @@ export class Sandbox extends StoredSandbox {
   async tasks(): Promise<number> {
     if (!this.link) return 0;
     // One that is too busy to answer is not idle, and nobody should wait for it.
-    return Number((await atMost(TASKS_MS, this.link.ping()))?.tasks ?? 1);
+    return Number((await atMost(GUEST_MS, this.link.ping()))?.tasks ?? 1);
   }
 
   /** Only within `use`. */
@@ -122,6 +122,9 @@ export class Sandbox extends StoredSandbox {
     return this.transition(async () => {
       if (this.record.state !== "running" || unless?.()) return;
       await this.settle();
+      // The runtime copies the workspace out with an exec, which cannot start at the pid limit.
+      if (this.services.containers.runtime.keeps === "workspace")
+        await atMost(GUEST_MS, this.link?.request("makeRoom", {}));
       if (!unless?.()) await this.halt(reason);
     });
   }

@@ -20,7 +20,7 @@ export const runArguments = '"$@"; exit';
 
 export const packWorkspace = script(IN_WORKSPACE, PACK);
 
-/** It starts no process, so it works at the pid limit too. */
+/** It starts no process, so it needs no room under the pid limit but that for the exec itself. */
 export const endProcesses = "kill -KILL -1; exit 0";
 
 /** A stop must not fail over a file that its owner has made unreadable. */
