@@ -20,6 +20,7 @@ export class AuditLog {
   private readonly head: Head;
   private readonly headFile: number;
   private readonly file?: AppendFile;
+  private left: number[] = [];
   private saving?: NodeJS.Immediate;
   private closed = false;
 
@@ -67,8 +68,13 @@ export class AuditLog {
 
   /** Does nothing for a call that never started, or has an end already. */
   callFinished(call: number, actor: string, details: Details): void {
-    if (!this.head.open.includes(call)) return;
+    if (!this.head.open.includes(call) || this.left.includes(call)) return;
     this.append("call.finished", actor, { call, ...details });
+  }
+
+  /** These run on as this process ends, so their true ends are for the next to record. */
+  leaveOpen(calls: number[]): void {
+    this.left = calls;
   }
 
   async close(): Promise<void> {

@@ -96,6 +96,11 @@ export class GuestLink implements Guest {
     return this.channel !== undefined && performance.now() - this.heardAt < FRESH_MS;
   }
 
+  /** The calls that the guest has not yet answered. */
+  get calls(): number[] {
+    return [...this.pending.values()].flatMap(({ options }) => options.call ?? []);
+  }
+
   /** Takes over a link from the pool. Nothing has run there that could have harmed its guest, so it needs no ping. */
   handTo(listener: LinkListener): void {
     this.listener = listener;

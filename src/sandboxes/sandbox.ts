@@ -158,6 +158,7 @@ export class Sandbox extends StoredSandbox {
     if (this.record.ephemeral && this.link) await this.remove("removed", "its Berth process ended");
     else if (this.claim) await this.transition(async () => this.update({}));
     await this.history?.settle();
+    if (this.link) this.log.leaveOpen(this.link.calls);
     this.disconnect("The gateway stopped");
     await this.releaseIfUnused();
   }

@@ -35,13 +35,16 @@ test("after kill -9, the same session has its variables and its task, and the ol
   expect((await gateway.cli(["audit", "verify", session.id])).code).toBe(0);
 });
 
-test("a call that the kill cut off runs once, and its end is recorded", async ({ gateway, session }) => {
+test.for(["SIGKILL", "SIGTERM"])("a call that %s cut off runs once, and its end is recorded", async (signal) => {
+  await using gateway = await startGateway({ config: { profiles: { default: { pool: 1 } } } });
+  const session = await gateway.connect();
   await session.sh("true");
-  const cut = session.run("echo ran >> count; sleep 1.5; echo done").catch(() => {});
+  const cut = session.run("echo ran >> count; until [ -e go ]; do sleep 0.05; done; echo done").catch(() => {});
   await expect.poll(async () => (await session.fs("stat", { path: "count" })).exists).toBe(true);
-  await gateway.kill();
+  await gateway.kill(signal);
   await cut;
   await gateway.start();
+  await session.sh("touch go");
   const ends = () =>
     gateway.events(session.id).filter(({ type, result }) => type === "call.finished" && result.output === "done\n");
   await expect.poll(ends).toHaveLength(1);
