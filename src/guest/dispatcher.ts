@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Duplex } from "node:stream";
 import { Channel } from "../wire/channel.ts";
+import { Controllers } from "../wire/controllers.ts";
 import { asBerthError, BerthError } from "../wire/errors.ts";
 import type { FromGuest, StreamHeader, ToGuest } from "../wire/messages.ts";
 import type { ToolOutput } from "../wire/output.ts";
@@ -25,6 +26,7 @@ const MAX_UNACKED = 1000;
 export class Dispatcher {
   private readonly boot = randomUUID();
   private readonly running = new Map<string, AbortController>();
+  private readonly controllers = new Controllers();
   private readonly unacked = new Map<string, FromGuest>();
   private readonly freeBytes = freeBytesMeter();
   private channel?: Channel;
@@ -72,7 +74,7 @@ export class Dispatcher {
   private async run(request: ToGuest & { type: "request" }): Promise<void> {
     const { id, method, params, call, progress, changesFiles = false } = request;
     if (this.running.has(id) || this.unacked.has(id)) return;
-    const controller = new AbortController();
+    const controller = this.controllers.take();
     this.running.set(id, controller);
     const answer = (output: ToolOutput): void =>
       this.deliver({ type: "result", id, call, output, free: this.freeBytes() });
@@ -93,6 +95,7 @@ export class Dispatcher {
       answer({ error: asBerthError(error).toJSON() });
     } finally {
       this.running.delete(id);
+      this.controllers.restock();
     }
   }
 

@@ -9,6 +9,7 @@ import {
 } from "@modelcontextprotocol/server";
 import type { Gateway } from "../gateway.ts";
 import { conversationKey } from "../sandboxes/conversations.ts";
+import { Controllers } from "../wire/controllers.ts";
 import { answerCall, type Connection } from "./call.ts";
 import { Cancellations } from "./cancellations.ts";
 import { Reply } from "./reply.ts";
@@ -29,6 +30,7 @@ const MODERN_RESULT = { resultType: "complete", _meta: { [SERVER_INFO_META_KEY]:
 /** MCP over Streamable HTTP: the 2025 revisions, with sessions, and 2026-07-28, without. */
 export class McpEndpoint {
   readonly cancellations = new Cancellations();
+  private readonly controllers = new Controllers();
   private readonly sessions: Sessions;
   private readonly modern = createMcpHandler(
     ({ authInfo }) => createServer(this.gateway, authInfo?.extra?.connection as Connection),
@@ -67,7 +69,7 @@ export class McpEndpoint {
     const reply = new Reply(node.outgoing, request.params?._meta?.progressToken !== undefined);
     let result = {};
     if (request.method === "tools/call") {
-      const controller = new AbortController();
+      const controller = this.controllers.take();
       const cancel = (): void => {
         reply.end();
         controller.abort();
@@ -82,6 +84,7 @@ export class McpEndpoint {
       );
     }
     reply.end({ jsonrpc: "2.0", id: request.id, result: modern ? Object.assign(result, MODERN_RESULT) : result });
+    this.controllers.restock();
     return RESPONSE_ALREADY_SENT;
   }
 

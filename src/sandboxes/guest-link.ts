@@ -37,6 +37,7 @@ interface Pending {
   options: RequestOptions;
   resolve(output: ToolOutput): void;
   reject(error: Error): void;
+  cancel(): void;
 }
 
 const PING_MS = 5000;
@@ -140,9 +141,9 @@ export class GuestLink implements Guest {
       if (signal?.aborted) throw new BerthError("UNAVAILABLE", "The call was cancelled before it ran.");
       const request = { type: "request", id, method, params, call, changesFiles, progress: progress && true } as const;
       this.send({ acks: this.acks.splice(0), ...request });
-      this.pending.set(id, { request, options, resolve, reject });
+      this.pending.set(id, { request, options, resolve, reject, cancel });
       signal?.addEventListener("abort", cancel);
-    }).finally(() => signal?.removeEventListener("abort", cancel));
+    });
   }
 
   open(kind: string, params: unknown, { unhurried = false } = {}): Stream {
@@ -294,6 +295,8 @@ export class GuestLink implements Guest {
   private take(id: string): Pending | undefined {
     const pending = this.pending.get(id);
     this.pending.delete(id);
+    // After the answer has gone on its way.
+    if (pending) setImmediate(() => pending.options.signal?.removeEventListener("abort", pending.cancel));
     return pending;
   }
 

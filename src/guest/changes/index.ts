@@ -65,7 +65,8 @@ export class Changes {
     } finally {
       this.suspects.end(call);
       this.calledAt = performance.now();
-      this.lookSoon();
+      // After the answer, which is sent in this turn.
+      process.nextTick(() => this.lookSoon());
     }
   }
 

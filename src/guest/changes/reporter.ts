@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { type Blame, type FollowParams, type Known, RecordWriter, readRecords } from "../../wire/changes.ts";
 import { asBerthError } from "../../wire/errors.ts";
 import { createPace } from "../../wire/pace.ts";
@@ -61,8 +60,7 @@ export class Reporter {
     const { survey, watches } = this;
     const lineup = this.suspects.lineup();
     // Two turns of the event loop hold one whole poll, which brings in every event up to now.
-    await setImmediate();
-    await setImmediate();
+    await new Promise((polled) => setImmediate(setImmediate, polled));
     const touched = watches.take();
     if (touched?.length === 0 && !everywhere && lineup.outside.length === 0) return lineup.dismiss();
     const blame: Visit["blame"] = (path, clues) =>
