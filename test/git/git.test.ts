@@ -63,3 +63,31 @@ test("a long diff keeps its start and end", async ({ box }) => {
   await box.sh(`${HISTORY}; seq 50000 > b`);
   expect(await git(box, "diff")).toMatchObject({ truncated: true, diff: expect.stringMatching(/^diff.*\+50000\n$/s) });
 });
+
+test("review shows a staged file that has no commit yet, also before the first", async ({ box }) => {
+  for (const setUp of [INIT, "git commit -qm first"]) {
+    const path = `new${setUp.length}`;
+    await box.sh(`${setUp}; echo staged > ${path}; git add ${path}; echo more >> ${path}`);
+    expect((await git(box, "review", { path })).diff).toContain("+staged\n+more");
+  }
+});
+
+test("status does not take a deleted upstream for one that is level", async ({ box }) => {
+  await box.sh(`${HISTORY}; git branch old; git branch -qu old; git branch -qD old`);
+  const status = await git(box, "status");
+  expect(status).toMatchObject({ upstream: "old", gone: true });
+  expect(status).not.toHaveProperty("ahead");
+});
+
+test("the pages of a file's log do not overlap, whatever log.follow says", async ({ box }) => {
+  await box.sh(`${INIT}; git config log.follow true
+    for n in 1 2 3; do for f in f g; do echo $n > $f; git add $f; git commit -qm $f$n; done; done`);
+  const pages = await Promise.all([1, 2, 3].map((offset) => git(box, "log", { path: "f", limit: 1, offset })));
+  expect(pages.map(({ commits }) => commits[0].subject)).toEqual(["f3", "f2", "f1"]);
+});
+
+test("a name that git cannot be given is refused, and not reported as clean", async ({ box }) => {
+  await box.sh(`${INIT}; touch $'bad\\xff'`);
+  const [{ path }] = (await git(box, "status")).files;
+  expect((await git(box, "status", { path })).error.message).toContain("not UTF-8");
+});

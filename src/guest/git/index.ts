@@ -8,7 +8,7 @@ import type { Context, Handler } from "../context.ts";
 import { fitItems } from "../files/fit.ts";
 import { read } from "../files/read/read.ts";
 import { Capture } from "../output/capture.ts";
-import { realEntry, resolvePath } from "../paths.ts";
+import { onDisk, realEntry, resolvePath } from "../paths.ts";
 import { readBlame, readCommits, readStatus } from "./records.ts";
 import { type Git, openRepository, PLAIN_DIFF } from "./repository.ts";
 
@@ -20,6 +20,11 @@ export function createGit(context: Context): Handler<GitArgs> {
     }
     const base = resolvePath(context, args.cwd ?? ".");
     const file = args.path && resolvePath({ ...context, settings: { ...context.settings, cwd: base } }, args.path);
+    if (file && typeof onDisk(file) !== "string") {
+      throw new BerthError("INVALID_ARGUMENT", "git cannot be given a name that is not UTF-8.", {
+        hint: "Name its folder.",
+      });
+    }
     // With no cwd, the repository meant is the one that holds the path.
     const git = await openRepository(context, file && !args.cwd ? nearestFolder(file) : base, signal);
     const revs = args.rev ? [args.rev] : [];
@@ -94,13 +99,21 @@ async function review(query: Query): Promise<ToolOutput> {
   const { context, signal, budget, file = "", rev, staged } = query;
   const { commits } = await log({ ...query, revs: [], limit: query.limit ?? 5, budget: budget / 5 });
   // All that is not committed, whether staged or not.
-  const revs = rev || staged || (commits as unknown[]).length === 0 ? query.revs : ["HEAD"];
+  const revs = rev || staged ? query.revs : [await committed(query.git)];
   const changes = await diff({ ...query, revs, budget: Math.floor(budget * 0.4) });
   if (!existsSync(file) && (changes.diff || (commits as unknown[]).length > 0))
     return { path: file, commits, ...changes };
   const left = budget - JSON.stringify(commits).length - String(changes.diff).length;
   const page = await read({ action: "read", path: file }, { context, signal, budget: left, pace: createPace(signal) });
   return { ...page, commits, ...changes };
+}
+
+/** HEAD or, before the first commit, the empty tree. */
+async function committed(git: Git): Promise<string> {
+  const hashFrom = async (...args: string[]): Promise<string> => String((await text(git, args, 100)).output).trim();
+  return (
+    (await hashFrom("rev-list", "-1", "--ignore-missing", "HEAD")) || hashFrom("hash-object", "-t", "tree", "/dev/null")
+  );
 }
 
 async function text(git: Git, args: string[], budget: number): Promise<ToolOutput> {

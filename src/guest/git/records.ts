@@ -23,6 +23,7 @@ export async function readCommits(git: Git, selection: string[], room: number): 
 export interface Status {
   branch?: string;
   upstream?: string;
+  gone?: boolean;
   ahead?: number;
   behind?: number;
   /** `status` is the two letters of `git status --short`: the index, then the file. */
@@ -42,7 +43,8 @@ export async function readStatus(git: Git, paths: string[], room: number): Promi
     const status = entry.slice(0, 2);
     files.push({ path: entry.slice(3), status, from: /[RC]/.test(status) ? entries[++index] : undefined });
   }
-  return { branch, ...(upstream && { upstream, ahead: count("ahead"), behind: count("behind") }), files, cut };
+  const distance = heading.endsWith(" [gone]") ? { gone: true } : { ahead: count("ahead"), behind: count("behind") };
+  return { branch, ...(upstream && { upstream, ...distance }), files, cut };
 }
 
 export interface BlamedLine extends Omit<Commit, "subject"> {
@@ -63,7 +65,8 @@ export async function readBlame(git: Git, selection: string[], room: number): Pr
       commit = commits.get(hash) ?? { hash: hash.slice(0, 12), author: "", date: "" };
       commits.set(hash, commit);
       line = Number(number);
-    } else if (record.startsWith("\t")) lines.push({ line, ...commit, content: sliceWhole(record, 1, 1001) });
+    } else if (record.startsWith("\t"))
+      lines.push({ line, ...commit, content: sliceWhole(record, 1, 1001) + (record.length > 1001 ? "…" : "") });
     else if (record.startsWith("author ")) commit.author = sliceWhole(record, 7, 207);
     else if (record.startsWith("author-time ")) commit.date = new Date(Number(record.slice(12)) * 1000).toJSON();
   }

@@ -53,6 +53,8 @@ const SETTINGS = {
   "diff.autoRefreshIndex": "false",
   "diff.noprefix": "false",
   "diff.mnemonicPrefix": "false",
+  // With it, --skip counts other files' commits.
+  "log.follow": "false",
   "log.showSignature": "false",
   "status.submoduleSummary": "false",
   // A mounted repository may belong to another user. The check guards against what is turned off here.
