@@ -15,7 +15,7 @@ export function formatEvent({
   const { call, tool, args, result, ...rest } = details;
   const fields = Object.entries({ ...Object(args), ...Object(result), ...rest }).map(([key, value]) => {
     const text = JSON.stringify(value);
-    return `${key}=${text.length > WIDTH ? `${text.slice(0, WIDTH)}…` : text}`;
+    return `${JSON.stringify(key).slice(1, -1)}=${text.length > WIDTH ? `${text.slice(0, WIDTH)}…` : text}`;
   });
   return [String(seq).padStart(4), time, type.padEnd(15), call && `#${call}`, tool, ...fields]
     .filter(Boolean)

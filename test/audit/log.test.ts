@@ -73,6 +73,14 @@ test("a half-written last line is dropped, and the chain goes on", async ({ gate
   expect(await verify(gateway, session.id)).toMatchObject({ ok: true });
 });
 
+test("the name of an argument cannot add a line to the log", async ({ gateway, session }) => {
+  await session.sh("true");
+  await session.fs("read", { "k\n 999 forged": 1 });
+  const { stdout } = await gateway.cli(["audit", "log", session.id]);
+  expect(stdout).toContain("k\\n 999 forged=1");
+  expect(stdout).not.toMatch(/^ 999/m);
+});
+
 test("log prints each event on a line, with escape codes spelled out", async ({ gateway, session }) => {
   await session.sh("printf '\\033[2J\\302\\233\\n'");
   const { stdout } = await gateway.cli(["audit", "log", session.id]);
