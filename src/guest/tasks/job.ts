@@ -29,3 +29,8 @@ export interface JobOptions {
   /** Called if the job outlasts its call, so that whoever is behind it can be told which task it is. */
   onTask?(taskId: string): void;
 }
+
+/** The tool that follows its task. A profile that offers `delegate` may have no `terminal`. */
+export function followedWith({ tool }: JobOptions): string {
+  return tool === "delegate" ? tool : "terminal";
+}

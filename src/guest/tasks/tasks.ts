@@ -1,7 +1,7 @@
 import { BerthError } from "../../wire/errors.ts";
 import { addNotice, type ToolOutput } from "../../wire/output.ts";
 import type { Call, Context } from "../context.ts";
-import type { Job, JobOptions } from "./job.ts";
+import { followedWith, type Job, type JobOptions } from "./job.ts";
 import { Task } from "./task.ts";
 
 const MAX_ENDED = 64;
@@ -42,7 +42,7 @@ export class Tasks {
     this.keep(task, call.number);
     if (!task.running) return { task_id: task.id, ...task.report() };
     options.onTask?.(task.id);
-    const follow = `Call terminal with bg_status: "${task.id}" to wait for more, or with bg_kill to end it.`;
+    const follow = `Call ${followedWith(options)} with bg_status: "${task.id}" to wait for more, or with bg_kill to end it.`;
     return addNotice(task.report(), `Still running. ${follow}`);
   }
 

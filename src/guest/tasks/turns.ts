@@ -1,7 +1,7 @@
 import { BerthError } from "../../wire/errors.ts";
 import type { ToolOutput } from "../../wire/output.ts";
 import type { Call } from "../context.ts";
-import type { Job, JobOptions } from "./job.ts";
+import { followedWith, type Job, type JobOptions } from "./job.ts";
 import type { Tasks } from "./tasks.ts";
 
 /** For what runs one job at a time: calls that arrive together run in order, and behind a task a call is BUSY. */
@@ -27,7 +27,7 @@ export class Turns {
     if (call.signal.aborted) return { success: false, status: "killed", output: "" };
     if (this.task) {
       throw new BerthError("BUSY", `${this.subject} is still running ${this.task}.`, {
-        hint: `Call terminal with bg_status: "${this.task}" to wait for it, or with bg_kill to interrupt it.`,
+        hint: `Call ${followedWith(options)} with bg_status: "${this.task}" to wait for it, or with bg_kill to interrupt it.`,
         task_id: this.task,
       });
     }
