@@ -116,6 +116,7 @@ function searcher({ details }: AuditPlace, search: string): (event: AuditEvent) 
     return Object.entries(value).some(([key, item]) => !UNSEARCHED.has(key) && holds(item));
   };
   // Every call has been started and finished.
-  const says = ({ type, ...event }: Partial<AuditEvent> = {}): boolean => holds(event.call ? event : [type, event]);
+  const says = ({ type, ...event }: Partial<AuditEvent> = {}): boolean =>
+    holds(type === "call.started" || type === "call.finished" ? event : [type, event]);
   return (event) => says(event) || (event.full !== undefined && says(readJson(join(details, `${event.seq}.json`))));
 }

@@ -46,7 +46,9 @@ function seenFromInside(location: string, asked: string, { upstream }: Secret, l
   const { href = location } = URL.parse(ascii, asked) ?? {};
   const base = new URL(upstream).href.replace(/\/$/, "");
   const rest = href.slice(base.length);
-  return href.startsWith(base) && /^([/?#]|$)/.test(rest) ? `http://${localHost}${rest}` : href;
+  // The local URL's root stands for the upstream just as it is written, with or without its last slash.
+  const isUnder = href.startsWith(base) && (/^\/[^?#]/.test(rest) || href.split(/[?#]/)[0] === new URL(upstream).href);
+  return isUnder ? `http://${localHost}${rest}` : href;
 }
 
 export function secretValue({ value_from_env, url_env }: Secret, variables: NodeJS.ProcessEnv): string {

@@ -58,8 +58,11 @@ function shortage(
     const used = among.reduce((sum, { record }) => sum + memoryOf(record), 0);
     if (used + memoryOf(wanted) <= max_memory) continue;
     const message = `${who} has given ${formatSize(used)} of its max_memory of ${formatSize(max_memory)} to running sandboxes, and this one needs ${formatSize(memoryOf(wanted))}.`;
+    const tooLarge = wanted.made_with
+      ? "A sandbox keeps the memory that it was made with, so the operator must raise max_memory for it to start."
+      : "Use a profile with less memory.";
     return memoryOf(wanted) > max_memory
-      ? { among: [], error: quotaExceeded("max_memory", message, "Use a profile with less memory.") }
+      ? { among: [], error: quotaExceeded("max_memory", message, tooLarge) }
       : { among, error: quotaExceeded("max_memory", message, hint) };
   }
   return undefined;

@@ -71,10 +71,8 @@ export class DiskLimit {
     return this.sandbox.profile.mounts.every(({ read_only }) => read_only);
   }
 
-  /** One whose profile has left the configuration can still be stopped and destroyed. */
   private get limit(): number {
-    const { services, record } = this.sandbox;
-    return services.config.profiles.get(record.profile)?.disk ?? Number.POSITIVE_INFINITY;
+    return this.sandbox.hasProfile ? this.sandbox.profile.disk : Number.POSITIVE_INFINITY;
   }
 
   private get over(): boolean {

@@ -40,9 +40,15 @@ export interface SandboxRecord {
   /** The mounts, Docker network and `read_only` that its container was made with. */
   reach?: string;
   /** What its container keeps, whatever its profile says now. */
-  made_with?: Pick<Profile, "image" | "user" | "cpus" | "memory" | "pids">;
+  made_with?: MadeWith;
   /** The guest process that was last seen in it. */
   boot?: string;
+}
+
+type MadeWith = Pick<Profile, "image" | "user" | "cpus" | "memory" | "pids">;
+
+export function madeWith({ image, user, cpus, memory, pids }: Profile): MadeWith {
+  return { image, user, cpus, memory, pids };
 }
 
 export function newSandboxId(): string {

@@ -9,7 +9,7 @@ import { DiskLimit } from "./disk-limit.ts";
 import type { GuestLink, LinkListener } from "./guest-link.ts";
 import { sandboxNotFound } from "./names.ts";
 import { checkReach, reachOf } from "./reach.ts";
-import type { SandboxRecord } from "./records.ts";
+import { madeWith, type SandboxRecord } from "./records.ts";
 import type { SandboxServices } from "./services.ts";
 import { StoredSandbox } from "./stored-sandbox.ts";
 
@@ -110,7 +110,7 @@ export class Sandbox extends StoredSandbox {
         if (Date.now() - this.stopFailedAt < RETRY_STOP_MS) this.admitted = true;
         else await this.halt(reason);
       };
-      if (!this.services.config.profiles.has(this.record.profile)) return halt("its profile was removed");
+      if (!this.hasProfile) return halt("its profile was removed");
       if (this.record.reach !== reachOf(this.profile)) return halt("its profile's mounts or network changed");
       await this.reconcile(halt);
       this.catchUp();
@@ -123,7 +123,7 @@ export class Sandbox extends StoredSandbox {
       if (this.record.state !== "running" || unless?.()) return;
       await this.settle();
       // The runtime copies the workspace out with an exec, which cannot start at the pid limit.
-      if (this.services.containers.runtime.keeps === "workspace")
+      if (this.services.containers.runtime.keeps === "workspace" && !unless?.())
         await atMost(GUEST_MS, this.link?.request("makeRoom", {}));
       if (!unless?.()) await this.halt(reason);
     });
@@ -196,8 +196,7 @@ export class Sandbox extends StoredSandbox {
       this.link = link;
       // A workspace has been copied out of its snapshot, while a whole file system goes on resting on it.
       const snapshot = this.services.containers.runtime.keeps === "files" ? this.record.snapshot : undefined;
-      const { image, user, cpus, memory, pids } = this.asMade;
-      const container = { reach: reachOf(this.profile), made_with: { image, user, cpus, memory, pids }, snapshot };
+      const container = { reach: reachOf(this.profile), made_with: madeWith(this.asMade), snapshot };
       this.become("running", undefined, { boot: link.boot, private: this.isPrivate, ...container });
       return link;
     } finally {
@@ -243,11 +242,9 @@ export class Sandbox extends StoredSandbox {
   }
 
   private tellWhatIsKept(): void {
-    const { containers, config } = this.services;
-    const profile = config.profiles.get(this.record.profile);
-    if (!profile || containers.runtime.keeps === "files") return;
+    if (!this.hasProfile || this.services.containers.runtime.keeps === "files") return;
     this.notify(
-      `On this server a stop, a snapshot or a fork carries only ${profile.workspace}: not /tmp, the home folder or packages installed there.`,
+      `On this server a stop, a snapshot or a fork carries only ${this.profile.workspace}: not /tmp, the home folder or packages installed there.`,
     );
   }
 

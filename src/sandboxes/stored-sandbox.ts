@@ -34,6 +34,11 @@ export abstract class StoredSandbox {
     return profileNamed(this.services.config, this.record.profile);
   }
 
+  /** One whose profile has left the configuration can only be stopped and destroyed. */
+  get hasProfile(): boolean {
+    return this.services.config.profiles.has(this.record.profile);
+  }
+
   get inUse(): boolean {
     return this.users > 0;
   }

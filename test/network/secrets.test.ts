@@ -61,6 +61,8 @@ test.for([
   ["/v1/ok?a=b", "LOCAL/ok?a=b"],
   ["ok", "LOCAL/ok"],
   [`https://localhost:${api.port}/v1/ok`, "LOCAL/ok"],
+  ["/v1", "LOCAL/"],
+  ["/v1/", `https://localhost:${api.port}/v1/`],
   ["/v10/ok", `https://localhost:${api.port}/v10/ok`],
 ])("a redirect to %s leads where the upstream meant", async ([location, expected], { box }) => {
   const local = await box.sh("printf %s $API_URL");

@@ -27,7 +27,7 @@ export function RevertDialog({ id, revert, onClose }: { id: string; revert: Reve
   // The agent may have gone on working while the person read.
   const confirm = async (): Promise<unknown> => {
     const now = await look();
-    if (JSON.stringify(now) === JSON.stringify(preview)) return post(`sandboxes/${id}/${action}`, { call });
+    if (preview && listOf(now) === listOf(preview)) return post(`sandboxes/${id}/${action}`, { call });
     setPreview(now);
     throw new Error("The files have changed meanwhile, so nothing was done. Look at the new list, and confirm again.");
   };
@@ -64,4 +64,9 @@ export function RevertDialog({ id, revert, onClose }: { id: string; revert: Reve
       )}
     </Dialog>
   );
+}
+
+/** With no diffs, or a log that grows would hold a restore up for good. */
+function listOf({ changes, total_changes }: Preview): string {
+  return JSON.stringify([total_changes, changes.map(({ path, change }) => [path, change])]);
 }
