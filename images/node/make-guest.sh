@@ -10,7 +10,9 @@ if "${node[@]}" --disable-sigusr1 --eval 0 2>/dev/null; then node+=(--disable-si
 
 cd "$(mktemp -d)"
 cat >boot.js <<'END'
-for (const name of ["net", "crypto", "stream/promises", "timers/promises", "fs/promises"]) require(name);
+// net loads cluster when it first listens.
+for (const name of ["net", "cluster", "child_process", "os", "crypto"]) require(name);
+for (const name of ["stream", "timers", "fs"]) require(`${name}/promises`);
 require("v8").startupSnapshot.setDeserializeMainFunction(() => {
   const load = process.getBuiltinModule;
   new Function("require", "fs", "vm", process.argv[1])(load, load("fs"), load("vm"));
