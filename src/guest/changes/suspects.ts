@@ -90,7 +90,8 @@ export class Suspects {
     const suspect = this.suspects.get(call);
     // Rounded up, as file times have fractions.
     if (suspect) suspect.ended = Date.now() + 1;
-    if (this.tasks.has(call)) for (const other of this.suspects.values()) if (!other.ended) other.tasks.push(call);
+    if (!this.tasks.has(call)) return;
+    for (const { ended, tasks } of this.suspects.values()) if (!ended && tasks.length < MAX_OVERLAPS) tasks.push(call);
   }
 
   lineup(): Lineup {
