@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { CLUSTER } from "../fixtures/cluster.ts";
 import { containerOf, startGateway } from "../fixtures/gateway.ts";
 import { test } from "../fixtures/test.ts";
 
@@ -102,7 +103,8 @@ test("sandboxes count from the first moment of a restart, and with the memory th
   expect((await first.sandbox("create")).error.message).toContain("has given 512 MiB");
   expect(await idsIn(gateway)).toHaveLength(2);
   await first.sandbox("stop");
-  expect((await first.sandbox("info")).limits.memory).toBe(256 * 2 ** 20);
+  // A stopped container is started again, while a pod is made anew.
+  expect((await first.sandbox("info")).limits.memory).toBe((CLUSTER ? 128 : 256) * 2 ** 20);
 });
 
 test("a sandbox whose profile has been removed is stopped, and can be destroyed", async () => {
