@@ -33,9 +33,7 @@ test.for([
   expect(result.notice).toContain("limit of 96");
   expect(await session.sh("echo ok | cat")).toBe("ok\n");
   // A bomb that was caught at a low ebb is ended by a later call.
-  await expect
-    .poll(async () => Number((await session.run("ps -e | wc -l")).output), { interval: 250 })
-    .toBeLessThan(20);
+  await expect.poll(async () => Number(await session.sh("ps -e | wc -l")), { interval: 250 }).toBeLessThan(20);
 });
 
 test("a fork bomb that goes off after its call has returned is ended by the next call", async ({ session }) => {
