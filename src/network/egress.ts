@@ -61,9 +61,10 @@ export class Egress {
     const service = servicesOf(rules()).get(streamParams.parse(params).port);
     const full = this.streams >= MAX_CONNECTIONS;
     if (full) {
-      this.tell(tooMany());
+      const error = tooMany();
+      this.tell(error);
       // It has not yet said where it wants to go.
-      this.tallies.denied.add({ host: "*", reason: tooMany().message });
+      this.tallies.denied.add({ host: "*", reason: error.message });
     }
     if (!service || full) return void stream.destroy();
     this.streams++;

@@ -44,10 +44,11 @@ export function answerWithSecret(secret: Secret, variables: NodeJS.ProcessEnv, o
 function seenFromInside(location: string, asked: string, { upstream }: Secret, localHost = ""): string {
   const ascii = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`);
   const { href = location } = URL.parse(ascii, asked) ?? {};
-  const base = new URL(upstream).href.replace(/\/$/, "");
+  const root = new URL(upstream).href;
+  const base = root.replace(/\/$/, "");
   const rest = href.slice(base.length);
   // The local URL's root stands for the upstream just as it is written, with or without its last slash.
-  const isUnder = href.startsWith(base) && (/^\/[^?#]/.test(rest) || href.split(/[?#]/)[0] === new URL(upstream).href);
+  const isUnder = href.startsWith(base) && (/^\/[^?#]/.test(rest) || href.split(/[?#]/)[0] === root);
   return isUnder ? `http://${localHost}${rest}` : href;
 }
 

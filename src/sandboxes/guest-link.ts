@@ -295,8 +295,9 @@ export class GuestLink implements Guest {
   private take(id: string): Pending | undefined {
     const pending = this.pending.get(id);
     this.pending.delete(id);
+    const signal = pending?.options.signal;
     // After the answer has gone on its way.
-    if (pending) setImmediate(() => pending.options.signal?.removeEventListener("abort", pending.cancel));
+    if (signal) setImmediate(() => signal.removeEventListener("abort", pending.cancel));
     return pending;
   }
 

@@ -98,11 +98,11 @@ async function blame({ git, revs, paths, budget, limit = Infinity, offset = 1 }:
 async function review(query: Query): Promise<ToolOutput> {
   const { context, signal, budget, file = "", rev, staged } = query;
   const { commits } = await log({ ...query, revs: [], limit: query.limit ?? 5, budget: budget / 5 });
+  const hasCommits = (commits as unknown[]).length > 0;
   // All that is not committed, whether staged or not.
-  const revs = rev || staged ? query.revs : [await committed(query.git)];
+  const revs = rev || staged ? query.revs : [hasCommits ? "HEAD" : await committed(query.git)];
   const changes = await diff({ ...query, revs, budget: Math.floor(budget * 0.4) });
-  if (!existsSync(file) && (changes.diff || (commits as unknown[]).length > 0))
-    return { path: file, commits, ...changes };
+  if (!existsSync(file) && (changes.diff || hasCommits)) return { path: file, commits, ...changes };
   const left = budget - JSON.stringify(commits).length - String(changes.diff).length;
   const page = await read({ action: "read", path: file }, { context, signal, budget: left, pace: createPace(signal) });
   return { ...page, commits, ...changes };

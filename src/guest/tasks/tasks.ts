@@ -19,7 +19,7 @@ export class Tasks {
   constructor(private readonly context: Context) {}
 
   get running(): number {
-    return this.tasks.size - this.ended.length;
+    return this.calls.size;
   }
 
   /** For how many seconds a call waits for its job. */

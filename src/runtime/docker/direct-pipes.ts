@@ -13,6 +13,7 @@ import type { Logger } from "pino";
 import { atMost } from "../../wire/at-most.ts";
 import { BerthError } from "../../wire/errors.ts";
 import { KIT } from "../../wire/layout.ts";
+import { O_PATH } from "../../wire/o-path.ts";
 import { openExec } from "./exec.ts";
 
 /** In the sandbox: makes two pipes, says so, and runs the program on them if it is told to. A here-string is a pipe. */
@@ -28,8 +29,6 @@ const PASS_ON = `command -v dd || exit; exec 6>/proc/self/fd/4 7</proc/self/fd/5
 dd bs=64k <&7 >&3 &
 dd bs=64k <&3 >&6 || dd bs=64k <&3; kill $!; wait`;
 
-/** Linux's flag for a descriptor that only names a file. */
-const O_PATH = 0o10000000;
 const READY_MS = 60_000;
 const MAX_PAUSE_MS = 1000;
 const LAST_WORDS_MS = 1000;

@@ -1,9 +1,8 @@
 import { close, openSync, type Stats } from "node:fs";
+import { O_PATH } from "../../../wire/o-path.ts";
 import { isOnLocalDisk } from "../../local-disk.ts";
 import { onDisk } from "../../paths.ts";
 
-/** Linux's flag for a descriptor that only refers to a file. */
-const O_PATH = 0o10000000;
 const HOLD_MS = 50;
 const MAX_HELD = 64;
 /** The room of a larger file may be needed by the next write. */
